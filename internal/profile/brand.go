@@ -1,0 +1,44 @@
+package profile
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const brandPlaceholder = "{Brand}"
+
+var (
+	accents    = regexp.MustCompile(`\p{Mn}`)
+	asciiWords = regexp.MustCompile(`[A-Za-z0-9]+`)
+)
+
+// A brand fills {Brand} in a profile's settings.
+type brand struct {
+	name string
+	// token is the name as headers spell it: "Café, Inc." gives "Cafe-Inc".
+	// Dots and underscores are legal in a header's name, but nginx drops such
+	// headers by default.
+	token string
+}
+
+func newBrand(name string) (brand, error) {
+	plain := accents.ReplaceAllString(norm.NFD.String(name), "")
+	token := strings.Join(asciiWords.FindAllString(plain, -1), "-")
+	if token == "" {
+		return brand{}, fmt.Errorf("brand: %q needs a Latin letter or a digit, because header names are made from it", name)
+	}
+	return brand{name: name, token: token}, nil
+}
+
+func (b brand) fillHeader(text string) string {
+	return strings.ReplaceAll(text, brandPlaceholder, b.token)
+}
+
+// fillJSON relies on the placeholder being valid JSON only inside a string.
+func (b brand) fillJSON(text string) string {
+	quoted := marshal(b.name)
+	return strings.ReplaceAll(text, brandPlaceholder, string(quoted[1:len(quoted)-1]))
+}

@@ -1,0 +1,128 @@
+package profile
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+)
+
+// Default is the profile that others extend unless they name another.
+const Default = "standard"
+
+//go:embed builtin.yaml
+var builtinYAML []byte
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+
+// A Set holds profiles by name.
+type Set map[string]*Profile
+
+// Names returns the names in order.
+func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Load returns the built-in profiles and the operator's, which are the decoded
+// value of "profiles" in the configuration file. An error starts with the path
+// of the setting at fault.
+func Load(brandName string, custom map[string]any) (Set, error) {
+	brand, err := newBrand(brandName)
+	if err != nil {
+		return nil, err
+	}
+	l := loader{brand: brand, resolved: map[string]settings{}, set: Set{}}
+	if err := yaml.Unmarshal(builtinYAML, &l.written); err != nil {
+		return nil, fmt.Errorf("read the built-in profiles: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(custom)) {
+		if _, ok := l.written[name]; ok {
+			return nil, fmt.Errorf("profiles.%s: the name is built in; choose another, and write `extends: %[1]s`", name)
+		}
+		if !namePattern.MatchString(name) {
+			return nil, fmt.Errorf("profiles: the name %q must be 1 to 128 of A-Za-z0-9._- and start with a letter or digit", name)
+		}
+		l.written[name] = custom[name]
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.written)) {
+		if err := l.load(name, nil); err != nil {
+			return nil, err
+		}
+	}
+	return l.set, nil
+}
+
+// settings is a map of the file, holding only what JSON decodes to.
+type settings = map[string]any
+
+type loader struct {
+	brand    brand
+	written  map[string]any      // each profile as its author wrote it
+	resolved map[string]settings // and with what it inherits
+	set      Set
+}
+
+// load reads a profile after its ancestors, so that a fault is reported where
+// it was written. heirs are the profiles that wait for this one.
+func (l *loader) load(name string, heirs []string) error {
+	if l.set[name] != nil {
+		return nil
+	}
+	path := "profiles." + name
+	chain := append(slices.Clip(heirs), name)
+	if slices.Contains(heirs, name) {
+		return fmt.Errorf("%s.extends: the profiles extend each other in a circle: %s", path, strings.Join(chain, " -> "))
+	}
+	all, err := normalize(l.written[name])
+	if err != nil {
+		return fmt.Errorf("%s: must be a map of settings, holding text, numbers, lists and maps", path)
+	}
+	if name != Default {
+		parent := Default
+		if extends := all["extends"]; extends != nil {
+			parent = fmt.Sprint(extends)
+		}
+		if _, ok := l.written[parent]; !ok {
+			return fmt.Errorf("%s.extends: there is no profile named %q", path, parent)
+		}
+		if err := l.load(parent, chain); err != nil {
+			return err
+		}
+		all = merge(l.resolved[parent], all)
+	}
+	l.resolved[name] = all
+	l.set[name], err = parse(name, node{path: path, value: all, reading: &reading{brand: l.brand}})
+	return err
+}
+
+// normalize leaves one Go type for each kind of value, whichever decoder made
+// it.
+func normalize(written any) (settings, error) {
+	text, err := json.Marshal(written)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var s settings
+	err = decoder.Decode(&s)
+	return s, err
+}
+
+// merge lays child over parent. Maps merge key by key, except the data of a
+// test, which is one value. Anything else replaces, null included.
+func merge(parent, child settings) settings {
+	merged := maps.Clone(parent)
+	for key, value := range child {
+		inherited, wasMap := parent[key].(settings)
+		if own, isMap := value.(settings); isMap && wasMap && key != "data" {
+			value = merge(inherited, own)
+		}
+		merged[key] = value
+	}
+	return merged
+}

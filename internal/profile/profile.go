@@ -1,0 +1,126 @@
+// Package profile holds the contracts that receivers see: body, headers,
+// signature, retries and health rules. A contract is data. [Load] reads the
+// built-in ones and the operator's from the same YAML form, and one renderer
+// and one retry function serve them all. The package does no I/O.
+package profile
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// A Profile is one contract, with inheritance resolved and the brand filled
+// in. Get one from [Load] or [Decode], and never change it: goroutines share
+// it.
+//
+// The JSON names here and in the nested types are a storage format.
+type Profile struct {
+	Name string `json:"name"`
+
+	// Envelope lists the body's members in order. If it is empty, the body is
+	// the bare data.
+	Envelope    []Member  `json:"envelope,omitempty"`
+	ContentType string    `json:"content_type"`
+	UserAgent   string    `json:"user_agent"`
+	Headers     Headers   `json:"headers"`
+	Signature   Signature `json:"signature"`
+	// AllowUnsigned lets an endpoint ask to have no secret.
+	AllowUnsigned bool `json:"allow_unsigned,omitempty"`
+	// RotationOverlap lets the previous secret sign beside the new one.
+	RotationOverlap bool `json:"rotation_overlap,omitempty"`
+
+	// Timeout bounds an attempt, from DNS to the last byte.
+	Timeout time.Duration `json:"timeout_ns"`
+	// ReplyMustEnd makes a timeout of a 2xx whose body outlasts Timeout.
+	ReplyMustEnd bool  `json:"reply_must_end,omitempty"`
+	Retry        Retry `json:"retry"`
+	// DisableAfter is how long an endpoint may fail before it is disabled.
+	// Zero means no health rules: no warning either.
+	DisableAfter time.Duration `json:"disable_after_ns,omitempty"`
+
+	Test TestRules `json:"test"`
+
+	// EndpointLimit is a workspace's limit unless it has its own.
+	EndpointLimit   int  `json:"endpoint_limit"`
+	AllowPublicHTTP bool `json:"allow_public_http,omitempty"`
+	// SingleEventType gives each endpoint exactly one subscription.
+	SingleEventType bool `json:"single_event_type,omitempty"`
+	// Managers are the roles that may manage endpoints.
+	Managers []string `json:"managers,omitempty"`
+
+	body, testBody template
+	headers        []header
+}
+
+// A Message is one delivery, as far as its receiver can see.
+type Message struct {
+	ID, EventID, Type, Workspace, Subject string
+
+	Sequence int64
+	// Time is the moment of publishing.
+	Time time.Time
+	Data []byte
+	// Test adds the profile's test marker to the body, if it has one.
+	Test bool
+	// ContentType is set for an inbound event, whose Data is forwarded as it
+	// came: with this content type and no envelope.
+	ContentType string
+}
+
+// storageFormat rises when a stored profile would come to mean something else.
+const storageFormat = 1
+
+type stored struct {
+	Format int `json:"format"`
+	*Profile
+}
+
+// Encode returns the profile as self-contained JSON. Profiles with the same
+// name and settings give the same bytes, however their YAML was spelled.
+func (p *Profile) Encode() []byte { return marshal(stored{storageFormat, p}) }
+
+// Decode reverses [Profile.Encode]. It refuses a setting that it does not
+// know, since ignoring one would break the contract silently. It does not
+// repeat the checks of [Load], which may grow stricter than they once were.
+func Decode(encoded []byte) (*Profile, error) {
+	s := stored{Profile: new(Profile)}
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&s); err != nil {
+		return nil, fmt.Errorf("read stored profile: %w", err)
+	}
+	if s.Format != storageFormat {
+		return nil, fmt.Errorf("stored profile %q has format %d, and this version reads format %d", s.Name, s.Format, storageFormat)
+	}
+	if err := s.compile(); err != nil {
+		return nil, fmt.Errorf("stored profile %q: %w", s.Name, err)
+	}
+	return s.Profile, nil
+}
+
+// compile does once the work that every delivery would otherwise repeat.
+func (p *Profile) compile() (err error) {
+	if !p.Signature.Scheme.Valid() {
+		return fmt.Errorf("unknown signature scheme %q", p.Signature.Scheme)
+	}
+	p.headers = p.listHeaders()
+	if p.body, err = newTemplate(p.Envelope); err != nil {
+		return err
+	}
+	p.testBody, err = newTemplate(p.Test.mark(p.Envelope))
+	return err
+}
+
+// marshal writes JSON and leaves <, > and & as they are. It panics on a value
+// that has no JSON form, which no caller passes.
+func marshal(v any) []byte {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+}

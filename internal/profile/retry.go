@@ -1,0 +1,80 @@
+package profile
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// Retry says which failures are tried again, and when.
+type Retry struct {
+	// Schedule holds the delays between attempts, so there is at most one more
+	// attempt than it has entries.
+	Schedule []time.Duration `json:"schedule_ns,omitempty"`
+	// When lists the failures to retry: "any", "network", "timeout", a class
+	// such as "5xx", or a status such as "429".
+	When []string `json:"when,omitempty"`
+	// Jitter is the share by which a delay varies either way.
+	Jitter float64 `json:"jitter,omitempty"`
+	// RetryAfter lets the receiver's header of that name up to double a delay.
+	RetryAfter bool `json:"retry_after,omitempty"`
+	// Floor is the least wait after a 429 or a timeout.
+	Floor time.Duration `json:"floor_ns,omitempty"`
+}
+
+// Judge returns the outcome as this contract sees it.
+func (p *Profile) Judge(o webhook.Outcome) webhook.Outcome {
+	if p.ReplyMustEnd && o.BodyTimedOut && o.Succeeded() {
+		o.Cause = webhook.CauseTimeout
+		o.Message = fmt.Sprintf("the receiver answered %d, but its reply had not ended after %s", o.StatusCode, p.Timeout)
+	}
+	return o
+}
+
+// NextAttempt returns when to try again, or false to stop. attempt counts from
+// 1 and is the one that ended at now with the judged outcome o. random is in
+// [0, 1).
+func (p *Profile) NextAttempt(o webhook.Outcome, attempt int, now time.Time, random float64) (time.Time, bool) {
+	r := p.Retry
+	if attempt < 1 || attempt > len(r.Schedule) || !r.covers(o) {
+		return time.Time{}, false
+	}
+	delay := r.Schedule[attempt-1]
+	wait := delay + time.Duration(float64(delay)*r.Jitter*(2*random-1))
+	if asked, ok := parseRetryAfter(o.RetryAfter, now); ok && r.RetryAfter {
+		wait = min(max(asked, delay), 2*delay)
+	}
+	if o.StatusCode == http.StatusTooManyRequests || o.Cause == webhook.CauseTimeout {
+		wait = max(wait, r.Floor)
+	}
+	return now.Add(wait), true
+}
+
+func (r Retry) covers(o webhook.Outcome) bool {
+	listed := func(kind string) bool { return slices.Contains(r.When, kind) }
+	switch o.Cause {
+	case "", webhook.CausePayload, webhook.CauseErased, webhook.CauseGivenUp:
+		return false // delivered, or never sent and never will be
+	case webhook.CauseStatus, webhook.CauseRedirect:
+		return listed("any") || listed(strconv.Itoa(o.StatusCode)) || listed(strconv.Itoa(o.StatusCode/100)+"xx")
+	case webhook.CauseTimeout:
+		return listed("any") || listed("timeout")
+	default:
+		return listed("any") || listed("network")
+	}
+}
+
+// parseRetryAfter reads seconds or an HTTP date.
+func parseRetryAfter(value string, now time.Time) (time.Duration, bool) {
+	// Out of range, ParseUint gives its maximum, which a Duration still holds.
+	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second, true
+	}
+	date, err := http.ParseTime(value)
+	return date.Sub(now), err == nil
+}
