@@ -1,0 +1,50 @@
+package webhook
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"math"
+	"time"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// Delivery is one event on its way to one endpoint or callback URL.
+type Delivery struct {
+	Key      int64
+	Lane     int64
+	Event    *Event
+	Kind     resource.Kind
+	Original int64 // the delivery that a resend repeats
+	Profile  int64 // the version of the profile that it was made under
+	Sequence int64
+	Status   resource.Status
+	DueAt    time.Time
+	Attempts int
+	Step     int // attempts since its schedule last began
+}
+
+// Scheduled reports whether the delivery is retried, and whether its failures
+// count against its endpoint. Tests and resends get one attempt and no blame.
+func (d *Delivery) Scheduled() bool {
+	return d.Kind == resource.KindEvent || d.Kind == resource.KindCallback
+}
+
+// Attempt is one HTTP request for a delivery, and what came back.
+type Attempt struct {
+	StartedAt time.Time
+	Duration  time.Duration
+	Outcome
+}
+
+// CallbackLane returns the lane that a workspace's callbacks to a host share.
+// It is negative, so it never equals an endpoint's, and it is computed, so
+// every node arrives at it without asking.
+func CallbackLane(workspace int64, host string) int64 {
+	hash := fnv.New64a()
+	hash.Write(binary.BigEndian.AppendUint64([]byte(host), uint64(workspace)))
+	return -int64(hash.Sum64()%math.MaxInt64) - 1
+}
+
+// IsCallbackLane reports whether a lane came from CallbackLane.
+func IsCallbackLane(lane int64) bool { return lane < 0 }

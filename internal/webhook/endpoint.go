@@ -1,0 +1,107 @@
+package webhook
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// DefaultMaxInFlight is how many requests may be open to one receiver.
+const DefaultMaxInFlight = 32
+
+// Endpoint is a URL, its subscriptions and its secrets.
+type Endpoint struct {
+	Key            int64 // also the key of its lane
+	ID             string
+	URL            string // without its password; empty when only the feed reads it
+	Description    string
+	EventTypes     Subscriptions
+	Sources        []string
+	Profile        string
+	CreatedBy      string
+	DisabledReason string // empty while enabled
+	Paused         bool
+	RateLimit      int
+	MaxInFlight    int
+	Ordering       string
+	Filter         string
+	UpdatedAt      time.Time
+
+	Signing     Signing
+	Credentials Credentials
+}
+
+// Disabled reports whether the endpoint gets nothing.
+func (e *Endpoint) Disabled() bool { return e.DisabledReason != "" }
+
+// Unreadable reports whether a secret that requests need will not decrypt.
+func (e *Endpoint) Unreadable() bool { return e.Signing.Unreadable || e.Credentials.Unreadable }
+
+// Wants reports whether the endpoint subscribes to an event, its filter aside.
+func (e *Endpoint) Wants(event *Event) bool {
+	fromItsSource := slices.Contains(e.Sources, event.Source) || len(e.Sources) == 0 && event.Source == ""
+	return fromItsSource && e.EventTypes.Match(event.Type)
+}
+
+// FirstStatus is the state that a new delivery to the endpoint starts in.
+func (e *Endpoint) FirstStatus() resource.Status {
+	switch {
+	case e.Disabled():
+		return resource.Dropped
+	case e.URL == "":
+		return resource.Delivered
+	}
+	return resource.Pending
+}
+
+// Signing is a signing secret, and the one before it while their overlap lasts.
+// The zero value signs nothing. It is stored sealed, as JSON.
+type Signing struct {
+	Secret        string    `json:"secret"`
+	Previous      string    `json:"previous,omitempty"`
+	PreviousUntil time.Time `json:"previous_until,omitzero"`
+	// Unreadable is set in place of a stored value that will not decrypt.
+	Unreadable bool `json:"-"`
+}
+
+// Configured reports whether there is a secret, readable or not.
+func (s Signing) Configured() bool { return s.Secret != "" || s.Unreadable }
+
+// Secrets returns the secrets in force, newest first.
+func (s Signing) Secrets(now time.Time) []string {
+	switch {
+	case s.Secret == "":
+		return nil
+	case now.Before(s.PreviousUntil):
+		return []string{s.Secret, s.Previous}
+	}
+	return []string{s.Secret}
+}
+
+// Rotate returns the state after a change of secret, with the present one
+// still in force for the grace period.
+func (s Signing) Rotate(secret string, grace time.Duration, now time.Time) Signing {
+	switch {
+	case grace == 0 || s.Secret == "":
+		return Signing{Secret: secret}
+	case secret == s.Secret: // a repeated request must not end the overlap that it began
+		return s
+	}
+	return Signing{Secret: secret, Previous: s.Secret, PreviousUntil: now.Add(grace).Truncate(time.Millisecond)}
+}
+
+// Credentials are the write-only values that go to a URL's origin. They are
+// stored sealed, as JSON.
+type Credentials struct {
+	Password string            `json:"password,omitempty"`
+	Headers  map[string]string `json:"headers,omitempty"`
+	Auth     resource.Auth     `json:"auth,omitzero"`
+	// Unreadable is set in place of a stored value that will not decrypt.
+	Unreadable bool `json:"-"`
+}
+
+// Empty reports whether there is nothing to store.
+func (c Credentials) Empty() bool {
+	return c.Password == "" && len(c.Headers) == 0 && c.Auth == resource.Auth{} && !c.Unreadable
+}

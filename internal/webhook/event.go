@@ -1,0 +1,59 @@
+package webhook
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"time"
+)
+
+// Event is a type and a payload, stored once however many endpoints get it.
+type Event struct {
+	Key     int64
+	Type    string
+	Subject string
+	Data    []byte // never decoded on its way; nil once erased
+
+	// Source and ContentType are set when the event came from a provider.
+	Source      string
+	ContentType string
+
+	CallbackURL         string // without its password
+	CallbackCredentials Credentials
+
+	// Trace is the W3C traceparent of the request that published it.
+	Trace string
+}
+
+// Fingerprint tells a repeat of this event from another under the same
+// idempotency key.
+func (e *Event) Fingerprint() []byte {
+	hash := sha256.New()
+	hash.Write([]byte(e.Type + "\x00" + e.Subject + "\x00" + e.CallbackURL + "\x00"))
+	hash.Write(e.Data)
+	return hash.Sum(nil)[:16]
+}
+
+// EventType is an entry in the event catalog.
+type EventType struct {
+	Key         int64
+	Name        string
+	Description string
+	Example     []byte
+	Schema      string
+	Planned     bool
+}
+
+// ExampleFor returns the example as a workspace would get it, or nil.
+func (t *EventType) ExampleFor(workspaceID string) []byte {
+	if t == nil || t.Example == nil {
+		return nil
+	}
+	// A workspace id needs no escaping inside a JSON string.
+	return bytes.ReplaceAll(t.Example, []byte("{workspace_id}"), []byte(workspaceID))
+}
+
+// How long a repeat is recognised.
+const (
+	IdempotencyWindow = 24 * time.Hour
+	InboundWindow     = 30 * 24 * time.Hour
+)

@@ -1,0 +1,41 @@
+package webhook
+
+import "time"
+
+// The events that Hookline itself publishes. Nobody else may.
+const (
+	TypeDeliveryFailing  = "delivery.failing"
+	TypeEndpointDisabled = "endpoint.disabled"
+)
+
+// warningInterval is the least time between warnings about a flapping endpoint.
+const warningInterval = time.Hour
+
+// Health is an endpoint's failure window. Attempts change it as they are
+// recorded; the warning and the disabling follow from AlertAt, so a crash in
+// between loses neither.
+type Health struct {
+	FailingSince time.Time // zero while the window is closed
+	WarnedAt     time.Time // the last warning, in this window or an earlier one
+	AlertAt      time.Time // when a warning or the disabling is due
+	Exhausted    bool      // the window has been open for too long
+}
+
+// Fail notes a failed attempt under a profile that disables after the given time.
+func (h *Health) Fail(now time.Time, disableAfter time.Duration) {
+	switch {
+	case h.FailingSince.IsZero():
+		h.FailingSince, h.AlertAt = now, now
+		if quietUntil := h.WarnedAt.Add(warningInterval); now.Before(quietUntil) {
+			h.AlertAt = quietUntil
+		}
+	case now.Sub(h.FailingSince) > disableAfter:
+		h.AlertAt, h.Exhausted = now, true
+	}
+}
+
+// Clear closes the window, after a success or when the endpoint is switched on or off.
+func (h *Health) Clear() { *h = Health{WarnedAt: h.WarnedAt} }
+
+// Warned notes that the window's one warning has gone out.
+func (h *Health) Warned(now time.Time) { h.WarnedAt, h.AlertAt = now, time.Time{} }

@@ -1,0 +1,73 @@
+package webhook
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// ErrUnavailable marks a failure that passes: the caller should try again.
+var ErrUnavailable = errors.New("the database is unavailable")
+
+// ErrOverloaded reports more work than the server has room for.
+var ErrOverloaded = Refuse(http.StatusServiceUnavailable, "OVERLOADED",
+	"the server is overloaded; try again shortly, with the same idempotency key")
+
+// Refuse returns an error whose text is fit to show to the caller.
+func Refuse(status int, code, format string, args ...any) *resource.Problem {
+	return &resource.Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Invalid refuses the value of a request's member.
+func Invalid(member, format string, args ...any) error {
+	return Within(member, Refuse(http.StatusUnprocessableEntity, "INVALID_VALUE", format, args...))
+}
+
+// TooLarge refuses input that is past a limit.
+func TooLarge(format string, args ...any) error {
+	return Refuse(http.StatusRequestEntityTooLarge, "TOO_LARGE", format, args...)
+}
+
+// NotFound reports that a thing does not exist, or is not the caller's to see.
+func NotFound(thing string) error {
+	return Refuse(http.StatusNotFound, "NOT_FOUND", "no such %s", thing)
+}
+
+// IsNotFound reports whether err came from NotFound.
+func IsNotFound(err error) bool {
+	problem, ok := errors.AsType[*resource.Problem](err)
+	return ok && problem.Status == http.StatusNotFound
+}
+
+// Conflict refuses a request that the present state does not allow.
+func Conflict(code, format string, args ...any) error {
+	return Refuse(http.StatusConflict, code, format, args...)
+}
+
+// Within places a refusal inside a member of the request. Other errors pass.
+func Within(member string, err error) error {
+	inner, ok := errors.AsType[*resource.Problem](err)
+	if !ok || member == "" {
+		return err
+	}
+	outer := *inner
+	outer.Member = strings.TrimSuffix(member+"."+inner.Member, ".")
+	outer.Detail = outer.Member + ": " + strings.TrimPrefix(inner.Detail, inner.Member+": ")
+	return &outer
+}
+
+// ProblemOf returns what a caller may be told of err. Internal is true when
+// that hides the cause, which then belongs in the log.
+func ProblemOf(err error) (problem *resource.Problem, internal bool) {
+	if problem, ok := errors.AsType[*resource.Problem](err); ok {
+		return problem, false
+	}
+	if errors.Is(err, ErrUnavailable) {
+		return Refuse(http.StatusServiceUnavailable, "UNAVAILABLE",
+			"the database cannot take this now; try again shortly, with the same idempotency key"), true
+	}
+	return Refuse(http.StatusInternalServerError, "INTERNAL", "something went wrong; the server's log has the cause"), true
+}

@@ -1,0 +1,57 @@
+package webhook
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Limits on text, in bytes. A name fits in an index entry on both databases.
+const (
+	MaxName        = 255
+	MaxDescription = 4096
+)
+
+var idPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,128}$`)
+
+// CheckID checks an id that a caller chose.
+func CheckID(member, id string) error {
+	if !idPattern.MatchString(id) || strings.Trim(id, ".") == "" {
+		return Invalid(member, "must be 1 to 128 of the characters A-Z a-z 0-9 . _ - and not dots alone")
+	}
+	return nil
+}
+
+// CheckLine checks a single line of text, which may be empty.
+func CheckLine(member, text string, limit int) error {
+	switch {
+	case len(text) > limit:
+		return Invalid(member, "must be at most %d bytes long", limit)
+	case !utf8.ValidString(text):
+		return Invalid(member, "must be UTF-8 text")
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return Invalid(member, "must not hold control characters")
+	}
+	return nil
+}
+
+var lineBreaks = strings.NewReplacer("\n", " ", "\r", " ", "\t", " ")
+
+// CheckText checks text that may run over several lines.
+func CheckText(member, text string, limit int) error {
+	return CheckLine(member, lineBreaks.Replace(text), limit)
+}
+
+// CheckType checks the name of an event type.
+func CheckType(member, name string) error {
+	switch {
+	case name == "":
+		return Invalid(member, "is required")
+	case strings.Contains(name, "*"):
+		return Invalid(member, "must not hold *, which subscriptions use as a wildcard")
+	case strings.TrimSpace(name) != name:
+		return Invalid(member, "must not start or end with white space")
+	}
+	return CheckLine(member, name, MaxName)
+}

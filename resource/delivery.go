@@ -1,0 +1,124 @@
+package resource
+
+import "time"
+
+// Status is where a delivery stands.
+//
+//	pending ──► sending ──► delivered
+//	             ▲   ├────► failed ───┐
+//	             │   ▼                ├─ replay ─► pending
+//	            retrying    dropped ──┘
+//
+// Disabling an endpoint turns every unfinished delivery into dropped.
+type Status string
+
+// The states of a delivery.
+const (
+	Pending   Status = "pending"
+	Sending   Status = "sending"
+	Retrying  Status = "retrying"
+	Delivered Status = "delivered"
+	Failed    Status = "failed"
+	Dropped   Status = "dropped"
+)
+
+// Finished reports whether nothing more will be sent unless someone asks.
+func (s Status) Finished() bool { return s == Delivered || s == Failed || s == Dropped }
+
+// Kind says how a delivery came about.
+type Kind string
+
+// The kinds of delivery.
+const (
+	KindEvent    Kind = "event"
+	KindCallback Kind = "callback"
+	KindTest     Kind = "test"
+	KindResend   Kind = "resend"
+)
+
+// Delivery is one event on its way to one endpoint or callback URL.
+type Delivery struct {
+	ID            string     `json:"id"`
+	WorkspaceID   string     `json:"workspace_id"`
+	EndpointID    *string    `json:"endpoint_id" doc:"Null for a callback."`
+	CallbackURL   *string    `json:"callback_url"`
+	EventID       string     `json:"event_id"`
+	EventType     string     `json:"event_type"`
+	Subject       *string    `json:"subject"`
+	Kind          Kind       `json:"kind" enum:"event,callback,test,resend"`
+	OriginalID    *string    `json:"original_id" doc:"The delivery that a resend repeats."`
+	Profile       string     `json:"profile"`
+	Sequence      int64      `json:"sequence"`
+	Status        Status     `json:"status" enum:"pending,sending,retrying,delivered,failed,dropped"`
+	Attempts      int        `json:"attempts"`
+	NextAttemptAt *time.Time `json:"next_attempt_at"`
+	LastResult    *Result    `json:"last_result,omitempty"`
+	CreatedAt     time.Time  `json:"created_at"`
+	UpdatedAt     time.Time  `json:"updated_at"`
+}
+
+// Result is how an attempt ended, or why a delivery ended without one.
+type Result struct {
+	StatusCode *int   `json:"status_code" doc:"Null when no answer came."`
+	Cause      string `json:"cause" doc:"Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, payload, erased or given_up."`
+	Message    string `json:"message"`
+	DurationMS int64  `json:"duration_ms"`
+}
+
+// Attempt is one HTTP request for a delivery, and what came back.
+type Attempt struct {
+	Number    int       `json:"number"`
+	StartedAt time.Time `json:"started_at"`
+	Result
+	ResponseBody string `json:"response_body" doc:"The first 4 KiB."`
+}
+
+// DeliveryDetail is a delivery with its body and every attempt.
+type DeliveryDetail struct {
+	Delivery
+	Body       *string   `json:"body" doc:"Exactly as sent. Null once the event is erased, or if it does not fit the profile."`
+	AttemptLog []Attempt `json:"attempt_log" doc:"Oldest first."`
+}
+
+// DeliveryQuery narrows the delivery log.
+type DeliveryQuery struct {
+	Paging
+	EndpointID string    `json:"endpoint_id,omitempty"`
+	Status     Status    `json:"status,omitempty" enum:"pending,sending,retrying,delivered,failed,dropped"`
+	EventType  string    `json:"event_type,omitempty"`
+	EventID    string    `json:"event_id,omitempty"`
+	Subject    string    `json:"subject,omitempty"`
+	Since      time.Time `json:"since,omitzero" doc:"Created at or after."`
+	Until      time.Time `json:"until,omitzero" doc:"Created before."`
+}
+
+// DeliverySearch narrows the delivery log of every workspace.
+type DeliverySearch struct {
+	DeliveryQuery
+	Workspace string `json:"workspace,omitempty" doc:"Needed with endpoint_id."`
+	ID        string `json:"id,omitempty" doc:"A delivery's id."`
+}
+
+// FeedQuery asks for an endpoint's deliveries past a sequence number.
+type FeedQuery struct {
+	After int64 `json:"after,omitempty" minimum:"0"`
+	Limit int   `json:"limit,omitempty" minimum:"1" maximum:"100" doc:"100 by default."`
+	Wait  int   `json:"wait,omitempty" minimum:"0" maximum:"60" doc:"Seconds to wait while there is nothing new."`
+}
+
+// Feed is a run of an endpoint's deliveries, in ascending sequence.
+type Feed struct {
+	Data      []FeedItem `json:"data"`
+	NextAfter int64      `json:"next_after" doc:"The after of the next call."`
+	HasMore   bool       `json:"has_more"`
+	Expired   int64      `json:"expired" doc:"How many numbers between after and next_after are no longer kept."`
+}
+
+// FeedItem is one delivery in the feed.
+type FeedItem struct {
+	ID        string    `json:"id"`
+	Sequence  int64     `json:"sequence"`
+	EventType string    `json:"event_type"`
+	Body      *string   `json:"body" doc:"Null once the event is erased, or if it does not fit the profile."`
+	CreatedAt time.Time `json:"created_at"`
+}

@@ -1,0 +1,141 @@
+package resource
+
+import "time"
+
+// The states of an endpoint.
+const (
+	EndpointEnabled  = "enabled"
+	EndpointFailing  = "failing"
+	EndpointDisabled = "disabled"
+)
+
+// Why an endpoint is disabled.
+const (
+	DisabledByHand          = "manual"
+	DisabledByFailure       = "sustained_failure"
+	DisabledByMemberRemoval = "member_removed"
+)
+
+// The orders in which an endpoint's deliveries may go.
+const (
+	OrderNone     = "none"
+	OrderEndpoint = "endpoint"
+	OrderSubject  = "subject"
+)
+
+// Endpoint is a URL, its subscriptions and its signing secret. A member who may
+// not manage endpoints sees only its id, host, description and status.
+type Endpoint struct {
+	ID          string `json:"id"`
+	Host        string `json:"host"`
+	Description string `json:"description"`
+	Status      string `json:"status" enum:"enabled,failing,disabled"`
+	*EndpointDetail
+}
+
+// EndpointDetail is the part of an endpoint that needs the right to read.
+type EndpointDetail struct {
+	URL                     string            `json:"url" doc:"Any password is masked. Empty for an endpoint that is read by the feed alone."`
+	EventTypes              []string          `json:"event_types"`
+	Sources                 []string          `json:"sources"`
+	Profile                 string            `json:"profile"`
+	Enabled                 bool              `json:"enabled"`
+	Paused                  bool              `json:"paused"`
+	DisabledReason          *string           `json:"disabled_reason" doc:"manual, sustained_failure or member_removed."`
+	FailingSince            *time.Time        `json:"failing_since"`
+	Headers                 map[string]string `json:"headers" doc:"Values are masked."`
+	AuthKind                string            `json:"auth_kind" doc:"oauth2, certificate, oauth2+certificate or empty."`
+	SigningSecretConfigured bool              `json:"signing_secret_configured"`
+	SigningSecret           string            `json:"signing_secret,omitempty" doc:"Only in the answer that generated it."`
+	SecretUnreadable        bool              `json:"secret_unreadable" doc:"A stored secret will not decrypt. Deliveries wait until it is replaced."`
+	RateLimit               int               `json:"rate_limit"`
+	MaxInFlight             int               `json:"max_in_flight"`
+	Ordering                string            `json:"ordering" enum:"none,endpoint,subject"`
+	Filter                  string            `json:"filter"`
+	FilterError             string            `json:"filter_error" doc:"Why the filter last failed on an event, which was then delivered."`
+	LastSequence            int64             `json:"last_sequence"`
+	CreatedBy               *string           `json:"created_by"`
+	CreatedAt               time.Time         `json:"created_at"`
+	UpdatedAt               time.Time         `json:"updated_at"`
+}
+
+// EndpointInput creates, replaces or changes an endpoint.
+type EndpointInput struct {
+	URL                   *string           `json:"url,omitempty" nullable:"true" doc:"With none, the endpoint is read by the feed alone."`
+	EventTypes            []string          `json:"event_types,omitzero" maxItems:"500" doc:"Names, prefixes such as order.*, or *."`
+	Sources               []string          `json:"sources,omitzero" nullable:"true" maxItems:"100" doc:"Receive these inbound sources' events, and no others."`
+	Description           *string           `json:"description,omitempty" nullable:"true"`
+	Headers               map[string]string `json:"headers,omitzero" nullable:"true" maxProperties:"32" doc:"Sent with each request; write-only."`
+	Auth                  *Auth             `json:"auth,omitempty" doc:"Write-only; an empty object removes it."`
+	Enabled               *bool             `json:"enabled,omitempty"`
+	Paused                *bool             `json:"paused,omitempty"`
+	SigningSecret         *string           `json:"signing_secret,omitempty"`
+	GenerateSigningSecret *bool             `json:"generate_signing_secret,omitempty" doc:"False, with no secret, asks for an unsigned endpoint."`
+	RateLimit             *int              `json:"rate_limit,omitempty" nullable:"true" minimum:"0" maximum:"1000000" doc:"Attempts a second; 0 is no limit."`
+	MaxInFlight           *int              `json:"max_in_flight,omitempty" minimum:"1" maximum:"1000" doc:"Open requests; 32 by default."`
+	Ordering              *string           `json:"ordering,omitempty" enum:"none,endpoint,subject"`
+	Filter                *string           `json:"filter,omitempty" nullable:"true" doc:"A CEL expression over event_type, subject and data."`
+	Profile               *string           `json:"profile,omitempty" doc:"Admin key only."`
+	CreatedBy             *string           `json:"created_by,omitempty" nullable:"true" doc:"A member's id. Admin key only."`
+}
+
+// Auth is how Hookline proves itself to a receiver, beside the signature.
+type Auth struct {
+	OAuth2      *OAuth2      `json:"oauth2,omitempty"`
+	Certificate *Certificate `json:"certificate,omitempty"`
+}
+
+// OAuth2 holds client credentials that buy a bearer token.
+type OAuth2 struct {
+	TokenURL     string   `json:"token_url"`
+	ClientID     string   `json:"client_id"`
+	ClientSecret string   `json:"client_secret"`
+	Scopes       []string `json:"scopes,omitempty"`
+	Audience     string   `json:"audience,omitempty"`
+}
+
+// Certificate is a TLS client certificate and its key.
+type Certificate struct {
+	CertPEM string `json:"cert_pem"`
+	KeyPEM  string `json:"key_pem"`
+}
+
+// SecretInput sets or rotates a signing secret.
+type SecretInput struct {
+	SigningSecret         *string `json:"signing_secret,omitempty" doc:"Generated when left out."`
+	GenerateSigningSecret *bool   `json:"generate_signing_secret,omitempty"`
+	GraceSeconds          *int    `json:"grace_seconds,omitempty" minimum:"0" maximum:"604800" doc:"How long the previous secret signs as well; 24 hours by default, where the profile has overlap."`
+}
+
+// Secret is the answer to a rotation.
+type Secret struct {
+	SigningSecret     string     `json:"signing_secret,omitempty" doc:"Only when it was generated, and never again."`
+	PreviousExpiresAt *time.Time `json:"previous_expires_at"`
+}
+
+// CallbackSecret describes the secret that signs a workspace's callbacks.
+type CallbackSecret struct {
+	Configured    bool   `json:"configured"`
+	Prefix        string `json:"prefix" doc:"The start of the secret, the rest masked."`
+	SigningSecret string `json:"signing_secret,omitempty" doc:"Only in the answer that generated it."`
+}
+
+// FilterPreviewInput is a filter to try on a workspace's recent events.
+type FilterPreviewInput struct {
+	Filter     string   `json:"filter"`
+	EventTypes []string `json:"event_types,omitzero" maxItems:"500" doc:"Try it only on these types."`
+}
+
+// FilterPreview shows what a filter would have done.
+type FilterPreview struct {
+	Data []FilterVerdict `json:"data"`
+}
+
+// FilterVerdict is a filter's answer for one event.
+type FilterVerdict struct {
+	EventID   string `json:"event_id"`
+	EventType string `json:"event_type"`
+	Subject   string `json:"subject,omitempty"`
+	Delivered bool   `json:"delivered"`
+	Error     string `json:"error,omitempty"`
+}

@@ -1,0 +1,13 @@
+package resource
+
+// Problem is an error as the API reports it (RFC 9457).
+type Problem struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Code   string `json:"code" doc:"A stable, upper-case name for the cause."`
+	Detail string `json:"detail" doc:"What to change."`
+	Member string `json:"member,omitempty" doc:"The request member at fault, such as events[2].type."`
+}
+
+// Error returns the problem's detail.
+func (p *Problem) Error() string { return p.Detail }

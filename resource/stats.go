@@ -1,0 +1,48 @@
+package resource
+
+import "time"
+
+// Stats sums up the attempts of an endpoint or a workspace.
+type Stats struct {
+	Last7Days  Totals  `json:"last_7_days"`
+	Last30Days Totals  `json:"last_30_days"`
+	Series     []Point `json:"series" doc:"The hours of the last 30 days that had attempts, oldest first."`
+}
+
+// Totals counts attempts.
+type Totals struct {
+	Attempts    int64    `json:"attempts"`
+	Succeeded   int64    `json:"succeeded"`
+	SuccessRate *float64 `json:"success_rate" doc:"From 0 to 1; null with no attempts."`
+	LatencyMS   float64  `json:"latency_ms" doc:"The mean duration of an attempt."`
+}
+
+// Point is one step of a time series.
+type Point struct {
+	Time time.Time `json:"time" doc:"The start of the step."`
+	Totals
+}
+
+// Overview is the state of the whole server at a glance.
+type Overview struct {
+	Paused           bool              `json:"paused"`
+	Nodes            int               `json:"nodes"`
+	Backlog          Backlog           `json:"backlog"`
+	Series           []Point           `json:"series" doc:"The minutes of the last hour that had attempts, oldest first."`
+	FailingEndpoints []FailingEndpoint `json:"failing_endpoints" doc:"At most 20, the longest failing first."`
+}
+
+// Backlog counts the deliveries that are not finished.
+type Backlog struct {
+	Pending     int64      `json:"pending"`
+	Retrying    int64      `json:"retrying"`
+	Capped      bool       `json:"capped" doc:"Counting stopped early: there are at least this many."`
+	OldestDueAt *time.Time `json:"oldest_due_at"`
+}
+
+// FailingEndpoint is an endpoint whose failure window is open.
+type FailingEndpoint struct {
+	WorkspaceID  string    `json:"workspace_id"`
+	EndpointID   string    `json:"endpoint_id"`
+	FailingSince time.Time `json:"failing_since"`
+}
