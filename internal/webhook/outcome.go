@@ -42,6 +42,10 @@ type Outcome struct {
 	BodyTimedOut bool
 	// RetryAfter is the answer's Retry-After header, unparsed.
 	RetryAfter string
+	// Local reports a failure that is Hookline's own, such as a shutdown or a
+	// lack of file descriptors. It says nothing about the receiver, so it
+	// spends no retry.
+	Local bool
 }
 
 // Succeeded reports whether the receiver took the delivery.

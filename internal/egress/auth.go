@@ -1,0 +1,102 @@
+package egress
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"time"
+)
+
+// Auth is how a request proves its sender, beside the signature. The zero
+// value is no authentication.
+type Auth struct {
+	OAuth2      *OAuth2
+	Certificate *Certificate
+}
+
+// OAuth2 holds the settings of a client credentials grant.
+type OAuth2 struct {
+	TokenURL     string
+	ClientID     string
+	ClientSecret string
+	Scopes       []string
+	Audience     string
+}
+
+// Certificate is a TLS client certificate, its chain after it, and its key.
+type Certificate struct {
+	CertPEM string
+	KeyPEM  string
+}
+
+// validScope is the scope-token of RFC 6749, section 3.3.
+var validScope = regexp.MustCompile(`^[!#-\[\]-~]+$`)
+
+// CheckAuth reports why auth may not be saved. It asks for no token.
+func (c *Client) CheckAuth(ctx context.Context, auth Auth, p Policy) error {
+	switch {
+	case auth.OAuth2 != nil && auth.Certificate != nil:
+		return errors.New("give either oauth2 or certificate, not both")
+	case auth.OAuth2 != nil:
+		return c.checkOAuth2(ctx, auth.OAuth2, p)
+	case auth.Certificate != nil:
+		return auth.Certificate.check(c.now())
+	}
+	return nil
+}
+
+func (c *Client) checkOAuth2(ctx context.Context, o *OAuth2, p Policy) error {
+	if o.ClientID == "" || o.ClientSecret == "" {
+		return errors.New("client_id and client_secret are both required")
+	}
+	for _, scope := range o.Scopes {
+		if !validScope.MatchString(scope) {
+			return errors.New("each of scopes must be one scope, in ASCII with no space, quote or backslash")
+		}
+	}
+	u, err := o.parseTokenURL()
+	if err == nil {
+		err = c.Check(ctx, u, tokenPolicy(p))
+	}
+	if err != nil {
+		return fmt.Errorf("token_url: %w", err)
+	}
+	return nil
+}
+
+func (o *OAuth2) parseTokenURL() (*url.URL, error) {
+	u, err := ParseURL(o.TokenURL)
+	if err == nil && u.User != nil {
+		return nil, errors.New("the URL must hold no user or password: give client_id and client_secret")
+	}
+	return u, err
+}
+
+// tokenPolicy keeps a client secret from crossing the internet in the clear.
+func tokenPolicy(p Policy) Policy {
+	p.PublicHTTP = false
+	return p
+}
+
+func (c *Certificate) check(now time.Time) error {
+	pair, err := c.parse()
+	if err != nil {
+		return err
+	}
+	if expiry := pair.Leaf.NotAfter; now.After(expiry) {
+		return fmt.Errorf("the certificate in cert_pem expired on %s", expiry.Format(time.DateOnly))
+	}
+	return nil
+}
+
+func (c *Certificate) parse() (*tls.Certificate, error) {
+	pair, err := tls.X509KeyPair([]byte(c.CertPEM), []byte(c.KeyPEM))
+	if err != nil {
+		// The cause is dropped because it can quote its input.
+		return nil, errors.New("cert_pem and key_pem must be a PEM certificate and its own unencrypted private key")
+	}
+	return &pair, nil
+}

@@ -1,0 +1,139 @@
+// Package egress is the one way out: an HTTP client that connects only to
+// addresses that its guard has passed, and reports each request as a
+// [webhook.Outcome].
+//
+// A request goes from Send to the pool, and when that has no connection for
+// it, through the guard to a dial, a proxy tunnel if one is set, and TLS.
+package egress
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"time"
+)
+
+const (
+	defaultMaxResponseHeaderBytes = 64 << 10
+	defaultMaxIdleConns           = 1024
+	sweepInterval                 = 5 * time.Second
+)
+
+// Options configures a Client. The zero value reaches public addresses only.
+type Options struct {
+	// Allow lists networks that every request may reach, over http:// too.
+	Allow []netip.Prefix
+	// CAFile names a PEM file of authorities to trust beside the system's.
+	CAFile string
+	// Proxy is the http:// or https:// URL of a proxy that every connection
+	// is tunnelled through. The environment's proxy variables are never read.
+	Proxy string
+	// MaxResponseHeaderBytes defaults to 64 KiB.
+	MaxResponseHeaderBytes int64
+	// MaxIdleConns caps idle connections over all hosts. It defaults to 1,024.
+	MaxIdleConns int
+
+	// Resolver, Dial and Now stand in for the network and the clock in tests.
+	// Dial is only ever given an IP address and a port.
+	Resolver Resolver
+	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
+	Now      func() time.Time
+}
+
+// Resolver looks up a host's addresses, as [net.Resolver] does.
+type Resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
+}
+
+// Client checks URLs and sends requests. It is safe for concurrent use.
+type Client struct {
+	allow          []netip.Prefix
+	roots          *x509.CertPool // nil for the system's
+	proxy          *proxy         // nil to connect directly
+	maxHeaderBytes int64
+	resolver       Resolver
+	dial           func(ctx context.Context, network, address string) (net.Conn, error)
+	now            func() time.Time
+
+	pool   *pool
+	tokens *tokenCache
+	stop   context.CancelFunc
+}
+
+// New returns a Client, which the caller must Close.
+func New(opts Options) (*Client, error) {
+	c := &Client{
+		allow:          slices.Clone(opts.Allow),
+		maxHeaderBytes: cmp.Or(opts.MaxResponseHeaderBytes, defaultMaxResponseHeaderBytes),
+		resolver:       opts.Resolver,
+		dial:           opts.Dial,
+		now:            opts.Now,
+	}
+	if c.resolver == nil {
+		c.resolver = net.DefaultResolver
+	}
+	if c.dial == nil {
+		c.dial = new(net.Dialer).DialContext
+	}
+	if c.now == nil {
+		c.now = time.Now
+	}
+	var err error
+	if opts.CAFile != "" {
+		if c.roots, err = loadRoots(opts.CAFile); err != nil {
+			return nil, fmt.Errorf("CA file: %w", err)
+		}
+	}
+	if opts.Proxy != "" {
+		if c.proxy, err = parseProxy(opts.Proxy); err != nil {
+			return nil, fmt.Errorf("egress proxy: %w", err)
+		}
+	}
+
+	ctx, stop := context.WithCancel(context.Background())
+	c.stop = stop
+	c.pool = newPool(cmp.Or(opts.MaxIdleConns, defaultMaxIdleConns), c.now)
+	c.tokens = newTokenCache(c.now)
+	go c.sweepUntilDone(ctx)
+	return c, nil
+}
+
+// Close closes idle connections now, and the others as their requests end.
+func (c *Client) Close() {
+	c.stop()
+	c.pool.close()
+}
+
+func (c *Client) sweepUntilDone(ctx context.Context) {
+	ticker := time.NewTicker(sweepInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			c.pool.sweep()
+			c.tokens.sweep()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func loadRoots(file string) (*x509.CertPool, error) {
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if !roots.AppendCertsFromPEM(pem) {
+		return nil, fmt.Errorf("%s holds no PEM certificate", file)
+	}
+	return roots, nil
+}

@@ -1,0 +1,64 @@
+package egress
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// reservedHeaders describe the body, the sender or the connection.
+var reservedHeaders = []string{
+	"Connection", "Content-Encoding", "Content-Length", "Content-Type", "Expect", "Host", "Http2-Settings",
+	"Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer",
+	"Transfer-Encoding", "Upgrade", "User-Agent",
+}
+
+// CheckHeader reports why a custom header cannot be sent. The error quotes
+// neither the value nor an invalid name, which is often a whole pasted line.
+func CheckHeader(name, value string) error {
+	if !httpguts.ValidHeaderFieldName(name) {
+		return errors.New("a header's name must be letters, digits and hyphens, with no space or colon")
+	}
+	if slices.Contains(reservedHeaders, http.CanonicalHeaderKey(name)) {
+		return fmt.Errorf("the header %s is reserved: remove it", name)
+	}
+	if !httpguts.ValidHeaderFieldValue(value) {
+		return fmt.Errorf("the value of the header %s must hold no line break or control character", name)
+	}
+	return nil
+}
+
+// takeHeader removes every spelling of name from h, and returns their values.
+func takeHeader(h http.Header, name string) (values []string) {
+	for key := range h {
+		if strings.EqualFold(key, name) {
+			values = append(values, h[key]...)
+			delete(h, key)
+		}
+	}
+	return values
+}
+
+// keepOwnUserAgent stops net/http from adding its User-Agent, which it does
+// unless the canonical key is present, even with no value.
+func keepOwnUserAgent(h http.Header) {
+	if _, ok := h["User-Agent"]; !ok {
+		h["User-Agent"] = takeHeader(h, "User-Agent")
+	}
+}
+
+func setAuthorization(h http.Header, credentials string) {
+	takeHeader(h, "Authorization")
+	h["Authorization"] = []string{credentials}
+}
+
+func basicAuth(user *url.Userinfo) string {
+	password, _ := user.Password()
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
+}

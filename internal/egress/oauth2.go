@@ -1,0 +1,133 @@
+package egress
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+	"golang.org/x/oauth2"
+	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+const maxTokenResponse = 64 << 10
+
+// tokenErrorCodes are those of RFC 6749, section 5.2. Nothing else that a token
+// server says is repeated, as it may quote the credentials.
+var tokenErrorCodes = []string{
+	"invalid_request", "invalid_client", "invalid_grant", "unauthorized_client", "unsupported_grant_type", "invalid_scope",
+}
+
+// postWithToken posts req with a bearer token, and once more with a new one if
+// the receiver answers 401.
+func (c *Client) postWithToken(ctx context.Context, req Request) webhook.Outcome {
+	key := tokenKeyOf(req.Auth.OAuth2, req.Policy)
+	fetch := func() (string, time.Duration, *failure) {
+		// Other requests wait for this token too, so it outlives a cancelled one.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), req.Timeout)
+		defer cancel()
+		return c.fetchToken(ctx, &req)
+	}
+	var rejected *token
+	for {
+		t, f := c.tokens.get(ctx, key, rejected, fetch)
+		if f != nil {
+			return webhook.Outcome{Cause: webhook.CauseAuth, Message: "no OAuth2 token: " + f.message, Local: f.local}
+		}
+		authorized := req
+		authorized.Header = req.Header.Clone() // a post answered early may still be reading its own
+		setAuthorization(authorized.Header, "Bearer "+t.value)
+		outcome := c.post(ctx, &authorized)
+		if outcome.StatusCode != http.StatusUnauthorized || rejected != nil || ctx.Err() != nil {
+			return outcome
+		}
+		rejected = t
+	}
+}
+
+// fetchToken gets an access token for req and says how long it lasts.
+func (c *Client) fetchToken(ctx context.Context, req *Request) (string, time.Duration, *failure) {
+	o := req.Auth.OAuth2
+	u, err := o.parseTokenURL()
+	if err != nil {
+		return "", 0, newFailure(webhook.CauseAuth, err.Error())
+	}
+	config := clientcredentials.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret, TokenURL: u.String(), Scopes: o.Scopes}
+	if o.Audience != "" {
+		config.EndpointParams = url.Values{"audience": {o.Audience}}
+	}
+	t, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{
+		Transport:     tokenTransport{c, tokenPolicy(req.Policy), req.Header["User-Agent"]},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}))
+	switch {
+	case err != nil:
+		return "", 0, tokenFailure(err)
+	case !httpguts.ValidHeaderFieldValue(t.AccessToken):
+		return "", 0, newFailure(webhook.CauseAuth, "the access_token cannot be sent in a header")
+	case t.Expiry.IsZero():
+		return t.AccessToken, assumedTokenLifetime, nil
+	}
+	return t.AccessToken, time.Until(t.Expiry), nil
+}
+
+func tokenFailure(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	refusal, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return newFailure(webhook.CauseAuth, "the token server's answer holds no access_token: check token_url")
+	}
+	message := fmt.Sprintf("the token server answered %d", refusal.Response.StatusCode)
+	if slices.Contains(tokenErrorCodes, refusal.ErrorCode) {
+		message += " (" + refusal.ErrorCode + ")"
+	}
+	return newFailure(webhook.CauseAuth, message+": check token_url, the client's credentials and its scopes")
+}
+
+// tokenTransport takes the OAuth2 library's requests through the guard.
+type tokenTransport struct {
+	client    *Client
+	policy    Policy
+	userAgent []string
+}
+
+func (t tokenTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	defer r.Body.Close()
+	form, err := io.ReadAll(r.Body)
+	if err != nil {
+		return nil, err
+	}
+	header := r.Header.Clone()
+	header["User-Agent"] = t.userAgent
+	header.Set("Accept", "application/json")
+	resp, cn, f := t.client.roundTrip(r.Context(), &Request{URL: r.URL, Header: header, Body: form, Policy: t.policy})
+	if f != nil {
+		return nil, f
+	}
+
+	var answer []byte
+	if hasBody(resp) {
+		answer, err = io.ReadAll(io.LimitReader(resp.Body, maxTokenResponse+1))
+	}
+	resp.Body.Close()
+	t.client.pool.release(cn, !resp.Close)
+	switch {
+	case err != nil:
+		return nil, newFailure(webhook.CauseAuth, "the token server's answer broke off")
+	case len(answer) > maxTokenResponse:
+		return nil, newFailure(webhook.CauseAuth, "the token server's answer is too large: check token_url")
+	}
+	buffered := *resp
+	buffered.Body = io.NopCloser(bytes.NewReader(answer))
+	return &buffered, nil
+}

@@ -1,0 +1,103 @@
+package egress
+
+import (
+	"context"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+const (
+	// assumedTokenLifetime is for a token that comes without one.
+	assumedTokenLifetime = time.Hour
+	// tokenMargin renews a token early, so that it does not expire on its way.
+	tokenMargin = 30 * time.Second
+	// maxTokenIdleTime is how long an unused token, and its secret, are kept.
+	maxTokenIdleTime = time.Hour
+)
+
+var errTokenTimeout = newFailure(webhook.CauseAuth, "the token server did not answer before the deadline")
+
+// tokenKey holds all that goes into getting a token, so that a request shares
+// one only if it could have got it by itself.
+type tokenKey struct {
+	tokenURL, clientID, clientSecret, scopes, audience string
+	policy                                             policyKey
+}
+
+func tokenKeyOf(o *OAuth2, p Policy) tokenKey {
+	return tokenKey{o.TokenURL, o.ClientID, o.ClientSecret, strings.Join(o.Scopes, " "), o.Audience, tokenPolicy(p).key()}
+}
+
+// token is the result of one fetch, to be read once done is closed.
+type token struct {
+	done    chan struct{}
+	value   string
+	failure *failure
+
+	// These are guarded by tokenCache.mu. renewAt is zero during the fetch.
+	renewAt, lastUsed time.Time
+}
+
+func (t *token) isDue(now time.Time) bool {
+	return !t.renewAt.IsZero() && !now.Before(t.renewAt)
+}
+
+// fetchFunc gets an access token and says how long it lasts.
+type fetchFunc func() (value string, lifetime time.Duration, f *failure)
+
+// tokenCache shares access tokens, and their fetching, among requests.
+type tokenCache struct {
+	now    func() time.Time
+	mu     sync.Mutex
+	tokens map[tokenKey]*token
+}
+
+func newTokenCache(now func() time.Time) *tokenCache {
+	return &tokenCache{now: now, tokens: make(map[tokenKey]*token)}
+}
+
+// get returns a token other than rejected, which may be nil. Many requests
+// that reject the same token cause one fetch between them.
+func (c *tokenCache) get(ctx context.Context, key tokenKey, rejected *token, fetch fetchFunc) (*token, *failure) {
+	now := c.now()
+	c.mu.Lock()
+	t := c.tokens[key]
+	if t == nil || t == rejected || t.isDue(now) {
+		t = &token{done: make(chan struct{})}
+		c.tokens[key] = t
+		go c.fill(t, fetch)
+	}
+	t.lastUsed = now
+	c.mu.Unlock()
+
+	select {
+	case <-t.done:
+		return t, t.failure
+	case <-ctx.Done():
+		return nil, errTokenTimeout
+	}
+}
+
+func (c *tokenCache) fill(t *token, fetch fetchFunc) {
+	var lifetime time.Duration // none for a failure, so the next request tries again
+	t.value, lifetime, t.failure = fetch()
+	renewAt := c.now().Add(lifetime - min(tokenMargin, lifetime/2))
+	c.mu.Lock()
+	t.renewAt = renewAt
+	c.mu.Unlock()
+	close(t.done)
+}
+
+// sweep forgets the tokens that are spent or unused.
+func (c *tokenCache) sweep() {
+	now := c.now()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.tokens, func(_ tokenKey, t *token) bool {
+		return t.isDue(now) || now.Sub(t.lastUsed) > maxTokenIdleTime
+	})
+}
