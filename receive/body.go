@@ -1,0 +1,49 @@
+package receive
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+)
+
+// maxPreallocation bounds the memory given on the word of Content-Length.
+// Past it, the buffer grows only as bytes arrive.
+const maxPreallocation = 128 << 10
+
+// readBody returns the body of a POST, if it is small and quick enough.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64, timeout time.Duration) ([]byte, *Refusal) {
+	// The deadline stays after a refusal, when net/http drains what is left.
+	// Setting it fails only if w hides its connection; the server's own
+	// ReadTimeout then applies.
+	conn := http.NewResponseController(w)
+	_ = conn.SetReadDeadline(time.Now().Add(timeout))
+
+	if r.Method != http.MethodPost {
+		return nil, &Refusal{Status: http.StatusMethodNotAllowed, Code: CodeMethodNotAllowed, Cause: "webhooks must be sent with POST"}
+	}
+	if r.ContentLength > limit {
+		return nil, tooLarge(limit)
+	}
+
+	// ReadFrom wants MinRead bytes to spare, even to find the end.
+	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, maxPreallocation)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, tooLarge(over.Limit)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, &Refusal{Status: http.StatusRequestTimeout, Code: CodeTimeout, Cause: fmt.Sprintf("the body did not arrive within %s", timeout)}
+	}
+	if err != nil {
+		return nil, &Refusal{Status: http.StatusBadRequest, Code: CodeUnreadableBody, Cause: "the body was cut short or badly framed"}
+	}
+	_ = conn.SetReadDeadline(time.Time{})
+	return body.Bytes(), nil
+}
+
+func tooLarge(limit int64) *Refusal {
+	return &Refusal{Status: http.StatusRequestEntityTooLarge, Code: CodeTooLarge, Cause: fmt.Sprintf("the body is larger than %d bytes", limit)}
+}

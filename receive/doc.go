@@ -1,0 +1,12 @@
+// Package receive is the receiving end of a webhook: an HTTP handler that
+// verifies each request, drops repeats, and calls your function with the event.
+//
+// A [Handler] answers as senders expect:
+//
+//   - 200 if the event was handled, now or earlier;
+//   - 400 MISSING_SIGNATURE or INVALID_SIGNATURE if it cannot be trusted;
+//   - 503 WEBHOOK_BUSY if it is still being handled, or cannot be handled now.
+//
+// It knows [Stripe], [GitHub], [Shopify], [Slack], [Standard] Webhooks and
+// each [Hookline] profile.
+package receive

@@ -1,0 +1,87 @@
+package receive
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"mime"
+	"net/http"
+	"net/url"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+// UnknownType is the type of an event whose sender gave no usable one.
+const UnknownType = "unknown"
+
+const maxLabelBytes = 255
+
+// An Event is a request whose signature has been verified. Its ID and Type
+// are always 1 to 255 bytes of printable UTF-8, fit for any text column.
+type Event struct {
+	// ID is the sender's id, which a retry repeats. Where the sender gives
+	// none, it is "sha256:" and the body's digest in hex.
+	ID string
+	// Type is the sender's name for what happened, or [UnknownType].
+	Type string
+	// Body holds the bytes as they were signed. It is yours to keep.
+	Body []byte
+	// ContentType is the request's Content-Type, as sent.
+	ContentType string
+	// Header is the request's. Signatures cover few of its values, if any.
+	Header http.Header
+}
+
+// Payload returns the event's JSON: the form field "payload", in which GitHub
+// and Slack may wrap it, or else the body itself.
+func (e Event) Payload() []byte {
+	if form := e.form(); form.Has("payload") {
+		return []byte(form.Get("payload"))
+	}
+	return e.Body
+}
+
+// form returns the body's fields, or nil if it is not a form.
+func (e Event) form() url.Values {
+	mediaType, _, _ := mime.ParseMediaType(e.ContentType)
+	if mediaType != "application/x-www-form-urlencoded" {
+		return nil
+	}
+	form, err := url.ParseQuery(string(e.Body))
+	if err != nil {
+		return nil
+	}
+	return form
+}
+
+// label sets ID and Type. An odd value is replaced rather than refused: the
+// request is genuine, and its sender would only repeat it unchanged.
+func (e *Event) label(id, eventType string) {
+	switch {
+	case id == "":
+		id = digest(e.Body)
+	case !isLabel(id):
+		id = digest([]byte(id))
+	}
+	if !isLabel(eventType) {
+		eventType = UnknownType
+	}
+	e.ID, e.Type = id, eventType
+}
+
+func isLabel(s string) bool {
+	return s != "" && len(s) <= maxLabelBytes && utf8.ValidString(s) &&
+		!strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+func digest(b []byte) string {
+	sum := sha256.Sum256(b)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+// member returns the string at path, or "", without decoding the rest.
+func member(json []byte, path string) string {
+	return gjson.GetBytes(json, path).Str
+}

@@ -1,0 +1,131 @@
+package receive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+)
+
+// The limits of a [Handler] that sets none.
+const (
+	DefaultMaxBodyBytes  = 25 << 20
+	DefaultReadTimeout   = 30 * time.Second
+	DefaultHandleTimeout = 30 * time.Second
+)
+
+// ErrInProgress means that another request is handling the same event.
+var ErrInProgress = errors.New("the same event is still being handled")
+
+// A Deduplicator keeps an event from being handled twice. [SQL] is one.
+type Deduplicator interface {
+	// Once calls handle and returns its error, with two exceptions. If a call
+	// for this id has succeeded, it returns nil; if one is under way, it
+	// returns [ErrInProgress]. It remembers the id only after handle has
+	// returned nil, so that a failure or a crash leaves room for the retry.
+	Once(ctx context.Context, id string, handle func(context.Context) error) error
+}
+
+// A Handler receives one provider's webhooks. Provider and Handle are
+// required. It holds no state, so it may be shared, or made for one request.
+type Handler struct {
+	// Provider says who sends, and with which secrets.
+	Provider Provider
+	// Handle is called with each verified event. Return nil once the event is
+	// safe, or is of no interest; an error or a panic asks for it again.
+	//
+	// The context has the request's values but outlives its connection: some
+	// senders hang up after seconds, and never retry.
+	Handle func(context.Context, Event) error
+	// Deduplicator drops repeats. Without one, Handle gets them too.
+	Deduplicator Deduplicator
+	// OnRefusal is told of each answer other than 200, just before it is
+	// written. Anyone can cause a refusal, so keep it cheap. By default, those
+	// that are the receiver's own fault go to [slog.Default].
+	OnRefusal func(*http.Request, Refusal)
+
+	// MaxBodyBytes defaults to [DefaultMaxBodyBytes].
+	MaxBodyBytes int64
+	// ReadTimeout is the time for the whole body to arrive, by default
+	// [DefaultReadTimeout]. Middleware that wraps the [http.ResponseWriter]
+	// must give it an Unwrap method for this to work.
+	ReadTimeout time.Duration
+	// HandleTimeout ends Handle's context, by default after
+	// [DefaultHandleTimeout].
+	HandleTimeout time.Duration
+	// Now, if set, is the clock that signed timestamps are checked against.
+	Now func() time.Time
+}
+
+// ServeHTTP reads, verifies and handles one request. A 200 has an empty body,
+// since Slack would show any other to the user of a command.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if refusal := h.serve(w, r); refusal != nil {
+		h.report(r, *refusal)
+		refusal.ServeHTTP(w, r)
+	}
+}
+
+// serve answers the request, unless it returns a refusal.
+func (h *Handler) serve(w http.ResponseWriter, r *http.Request) *Refusal {
+	body, refusal := readBody(w, r, cmp.Or(h.MaxBodyBytes, DefaultMaxBodyBytes), cmp.Or(h.ReadTimeout, DefaultReadTimeout))
+	if refusal != nil {
+		return refusal
+	}
+	event := Event{Body: body, ContentType: r.Header.Get("Content-Type"), Header: r.Header}
+
+	provider := h.Provider
+	if h.Now != nil {
+		provider.Verifier.Now = h.Now
+	}
+	err := provider.Verifier.Verify(r.Header, body)
+	if provider.handshake != nil && provider.handshake(w, event, err == nil) {
+		return nil
+	}
+	if err != nil {
+		return provider.unverified(err)
+	}
+
+	var id, eventType string
+	if provider.Identify != nil {
+		id, eventType = provider.Identify(event)
+	}
+	event.label(id, eventType)
+	if err := h.handleOnce(r.Context(), event); err != nil {
+		return unhandled(event, err)
+	}
+	w.WriteHeader(http.StatusOK)
+	return nil
+}
+
+func (h *Handler) handleOnce(ctx context.Context, e Event) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cmp.Or(h.HandleTimeout, DefaultHandleTimeout))
+	defer cancel()
+	if h.Deduplicator == nil {
+		return h.handle(ctx, e)
+	}
+	return h.Deduplicator.Once(ctx, e.ID, func(ctx context.Context) error { return h.handle(ctx, e) })
+}
+
+// handle turns a panic into an error, so that no Deduplicator has to.
+func (h *Handler) handle(ctx context.Context, e Event) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return h.Handle(ctx, e)
+}
+
+func (h *Handler) report(r *http.Request, f Refusal) {
+	switch {
+	case h.OnRefusal != nil:
+		h.OnRefusal(r, f)
+	case f.Err != nil && !errors.Is(f.Err, ErrInProgress):
+		slog.ErrorContext(r.Context(), "webhook not handled", "id", f.EventID, "type", f.EventType, "error", f.Err)
+	}
+}
