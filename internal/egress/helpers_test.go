@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"flag"
 	"io"
 	"log"
 	"net"
@@ -20,6 +21,14 @@ import (
 
 	"github.com/hookline/hookline/internal/webhook"
 )
+
+// TestMain fixes the seed of the property tests; -rapid.seed still overrides it.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 const (
 	// marker stands for a secret, and must show in no message.

@@ -50,8 +50,10 @@ type conn struct {
 	idleSince time.Time
 }
 
-// currentCapacity follows the stream limit, which an HTTP/2 server sets only
-// after the connection has opened.
+// discard closes cn without waiting, since closing TLS writes to the peer.
+func (cn *conn) discard() { go cn.Close() }
+
+// currentCapacity follows the stream limit, which an HTTP/2 server may change.
 func (cn *conn) currentCapacity() int {
 	if !cn.multiplexed {
 		return 1
@@ -103,9 +105,11 @@ func (p *pool) take(r route) *conn {
 	return cn
 }
 
-// adopt takes in a new connection, which the caller is using and must release.
-func (p *pool) adopt(r route, cn *conn) {
-	cn.route, cn.expires = r, p.now().Add(maxConnAge)
+// adopt takes in a connection whose lookup began at start, and which the caller
+// is using and must release. It has had its first answer: until then the server
+// may yet refuse the client certificate, and has not set its stream limit.
+func (p *pool) adopt(r route, cn *conn, start time.Time) {
+	cn.route, cn.expires = r, start.Add(maxConnAge)
 	cn.users, cn.capacity = 1, cn.currentCapacity()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -130,8 +134,7 @@ func (p *pool) release(cn *conn, sound bool) {
 	p.mu.Unlock()
 
 	if surplus != nil {
-		// Closing TLS writes to the peer, and a request must not wait on that.
-		go surplus.Close()
+		surplus.discard()
 	}
 }
 
@@ -177,7 +180,7 @@ func (p *pool) sweep() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.idle.Len() > 0 && p.idle.Front().Value.(*conn).idleSince.Before(cutoff) {
-		go p.retireLongestIdle().Close()
+		p.retireLongestIdle().discard()
 	}
 }
 
@@ -186,6 +189,6 @@ func (p *pool) close() {
 	defer p.mu.Unlock()
 	p.closed = true
 	for p.idle.Len() > 0 {
-		go p.retireLongestIdle().Close()
+		p.retireLongestIdle().discard()
 	}
 }

@@ -103,12 +103,12 @@ func (c *Client) roundTrip(ctx context.Context, req *Request) (*http.Response, *
 	if f != nil {
 		return nil, nil, f
 	}
-	c.pool.adopt(r, cn)
 	resp, answered, err := cn.exchange(ctx, req)
 	if err == nil {
+		c.pool.adopt(r, cn, start)
 		return resp, cn, nil
 	}
-	c.pool.release(cn, false)
+	cn.discard()
 	if answered {
 		return nil, nil, exchangeFailure(ctx, err, true)
 	}

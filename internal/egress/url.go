@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -17,9 +18,12 @@ var (
 	// and hyphens in any position.
 	hostProfile = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
 	hostName    = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*\.?$`)
-	// unsendable matches what net/url leaves bare in a query, though a request
-	// line cannot carry it.
-	unsendable = regexp.MustCompile(`[^!-~]+`)
+	// unsafeInPath matches what makes net/url encode a whole path anew, which
+	// would turn its %2F into a slash.
+	unsafeInPath = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@\[\]%/-]+`)
+	// unsafeInQuery matches what net/url leaves bare in a query, though a
+	// request line cannot carry it.
+	unsafeInQuery = regexp.MustCompile(`[^!-~]+`)
 )
 
 const maxHostLength = 253
@@ -51,7 +55,8 @@ func ParseURL(raw string) (*url.URL, error) {
 		host += ":" + strconv.FormatUint(n, 10)
 	}
 	u.Host = host
-	u.RawQuery = unsendable.ReplaceAllStringFunc(u.RawQuery, url.PathEscape)
+	u.RawPath = unsafeInPath.ReplaceAllStringFunc(u.RawPath, url.PathEscape)
+	u.RawQuery = unsafeInQuery.ReplaceAllStringFunc(u.RawQuery, url.PathEscape)
 	return u, nil
 }
 
@@ -64,7 +69,7 @@ func normalHost(host string) (string, error) {
 		return "[" + addr.String() + "]", nil
 	}
 	name, err := hostProfile.ToASCII(host)
-	if err != nil || !hostName.MatchString(name) || len(strings.TrimSuffix(name, ".")) > maxHostLength {
+	if err != nil || !utf8.ValidString(host) || !hostName.MatchString(name) || len(strings.TrimSuffix(name, ".")) > maxHostLength {
 		return "", errors.New("the URL's host is not a valid domain name or IP address")
 	}
 	return name, nil
