@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
+
+	"github.com/hookline/hookline/internal/webhook"
 )
 
 // Default is the profile that others extend unless they name another.
@@ -18,8 +19,6 @@ const Default = "standard"
 
 //go:embed builtin.yaml
 var builtinYAML []byte
-
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
 
 // A Set holds profiles by name.
 type Set map[string]*Profile
@@ -43,8 +42,8 @@ func Load(brandName string, custom map[string]any) (Set, error) {
 		if _, ok := l.written[name]; ok {
 			return nil, fmt.Errorf("profiles.%s: the name is built in; choose another, and write `extends: %[1]s`", name)
 		}
-		if !namePattern.MatchString(name) {
-			return nil, fmt.Errorf("profiles: the name %q must be 1 to 128 of A-Za-z0-9._- and start with a letter or digit", name)
+		if err := webhook.CheckID(fmt.Sprintf("profiles: the name %q", name), name); err != nil {
+			return nil, err
 		}
 		l.written[name] = custom[name]
 	}

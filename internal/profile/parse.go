@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,12 +9,12 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/signature"
 )
 
 var (
 	failurePattern  = regexp.MustCompile(`^(any|network|timeout|[345](xx|\d\d))$`)
-	typePattern     = regexp.MustCompile(`^[A-Za-z0-9._:/-]{1,128}$`)
 	idPrefixPattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
 	signsPattern    = regexp.MustCompile(`^([^{}]|\{id\}|\{timestamp\})*\{body\}$`)
 	prefixPattern   = regexp.MustCompile(`^[!-~][ -~]*$`)
@@ -213,7 +214,7 @@ func parseRetry(n node) Retry {
 func parseTest(n node) TestRules {
 	n.only("type", "data", "use_subscription", "id_prefix", "marker", "logged")
 	return TestRules{
-		Type:            n.get("type").required().matching(typePattern, "an event type, such as webhook.ping"),
+		Type:            n.get("type").text(),
 		Data:            n.get("data").jsonText(),
 		UseSubscription: n.get("use_subscription").flag(),
 		IDPrefix:        n.get("id_prefix").matching(idPrefixPattern, "at most 32 of A-Za-z0-9_-"),
@@ -240,6 +241,9 @@ func checkSigning(p *Profile, n node) {
 
 // checkTest makes sure that a test can always be sent.
 func checkTest(p *Profile, n node) {
+	if err := webhook.CheckType(n.get("type").path, p.Test.Type); err != nil {
+		n.err = cmp.Or(n.err, err)
+	}
 	if marker := p.Test.Marker; marker != "" {
 		if len(p.Envelope) == 0 {
 			n.get("marker").fail("a bare body has no envelope to mark; set this to null")

@@ -102,7 +102,7 @@ func TestJudge(t *testing.T) {
 		if name == "simple" {
 			want = webhook.CauseTimeout
 		}
-		if got := p.Judge(webhook.Outcome{StatusCode: 200, BodyTimedOut: true}); got.Cause != want || got.StatusCode != 200 {
+		if got := p.Judge(webhook.Outcome{StatusCode: 200, BodyTimedOut: true}); got.Cause != want || got.StatusCode != http.StatusOK {
 			t.Errorf("%s, an endless reply: %+v", name, got)
 		}
 		if got := p.Judge(webhook.Outcome{StatusCode: 200}); !got.Succeeded() {
