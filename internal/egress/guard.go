@@ -65,6 +65,7 @@ var (
 		netip.MustParseAddr("168.63.129.16"),      // Azure, in public address space
 		netip.MustParseAddr("fd20:ce::254"),       // Google
 		netip.MustParseAddr("100.100.100.200"),    // Alibaba
+		netip.MustParseAddr("fd00:100::100:200"),  // Alibaba
 		netip.MustParseAddr("192.0.0.192"),        // Oracle
 		netip.MustParseAddr("fd00:c1::a9fe:a9fe"), // Oracle
 		netip.MustParseAddr("169.254.0.23"),       // Tencent

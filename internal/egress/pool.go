@@ -58,7 +58,13 @@ func (cn *conn) currentCapacity() int {
 	if !cn.multiplexed {
 		return 1
 	}
-	return cn.Available() + cn.InFlight()
+	for {
+		// A stream that starts or ends between the two counts would skew the sum.
+		busy, free := cn.InFlight(), cn.Available()
+		if cn.InFlight() == busy {
+			return busy + free
+		}
+	}
 }
 
 // pool keeps connections for reuse. It stands in for that of [http.Transport],

@@ -197,11 +197,12 @@ func TestHTTP2SharesAConnectionUpToItsStreamLimit(t *testing.T) {
 		r := newRig(t, Options{Allow: loopback, CAFile: ca.file})
 		var received atomic.Int64
 		arrived, proceed := make(chan struct{}), make(chan struct{})
-		server := r.newServer(func(http.ResponseWriter, *http.Request) {
+		server := r.newServer(func(w http.ResponseWriter, _ *http.Request) {
 			if received.Add(1) > 1 {
 				arrived <- struct{}{}
 				<-proceed
 			}
+			say(w, "ok") // closing a body waits for its stream to be freed
 		})
 		server.Config.HTTP2 = &http.HTTP2Config{MaxConcurrentStreams: limit}
 		server.TLS, server.EnableHTTP2 = serverConfig(ca.issue("hooks.test", time.Hour)), true
