@@ -44,7 +44,7 @@ type EndpointDetail struct {
 	DisabledReason          *string           `json:"disabled_reason" doc:"manual, sustained_failure or member_removed."`
 	FailingSince            *time.Time        `json:"failing_since"`
 	Headers                 map[string]string `json:"headers" doc:"Values are masked."`
-	AuthKind                string            `json:"auth_kind" doc:"oauth2, certificate, oauth2+certificate or empty."`
+	AuthKind                string            `json:"auth_kind" doc:"oauth2, certificate or empty."`
 	SigningSecretConfigured bool              `json:"signing_secret_configured"`
 	SigningSecret           string            `json:"signing_secret,omitempty" doc:"Only in the answer that generated it."`
 	SecretUnreadable        bool              `json:"secret_unreadable" doc:"A stored secret will not decrypt. Deliveries wait until it is replaced."`
@@ -61,12 +61,12 @@ type EndpointDetail struct {
 
 // EndpointInput creates, replaces or changes an endpoint.
 type EndpointInput struct {
-	URL                   *string           `json:"url,omitempty" nullable:"true" doc:"With none, the endpoint is read by the feed alone."`
+	URL                   *string           `json:"url,omitempty" doc:"With none, the endpoint is read by the feed alone."`
 	EventTypes            []string          `json:"event_types,omitzero" maxItems:"500" doc:"Names, prefixes such as order.*, or *."`
 	Sources               []string          `json:"sources,omitzero" nullable:"true" maxItems:"100" doc:"Receive these inbound sources' events, and no others."`
 	Description           *string           `json:"description,omitempty" nullable:"true"`
 	Headers               map[string]string `json:"headers,omitzero" nullable:"true" maxProperties:"32" doc:"Sent with each request; write-only."`
-	Auth                  *Auth             `json:"auth,omitempty" doc:"Write-only; an empty object removes it."`
+	Auth                  *Auth             `json:"auth,omitempty" doc:"Write-only; null or an empty object removes it."`
 	Enabled               *bool             `json:"enabled,omitempty"`
 	Paused                *bool             `json:"paused,omitempty"`
 	SigningSecret         *string           `json:"signing_secret,omitempty"`

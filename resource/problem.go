@@ -1,5 +1,7 @@
 package resource
 
+import "time"
+
 // Problem is an error as the API reports it (RFC 9457).
 type Problem struct {
 	Title  string `json:"title"`
@@ -7,6 +9,9 @@ type Problem struct {
 	Code   string `json:"code" doc:"A stable, upper-case name for the cause."`
 	Detail string `json:"detail" doc:"What to change."`
 	Member string `json:"member,omitempty" doc:"The request member at fault, such as events[2].type."`
+
+	// RetryAfter travels in the header of that name.
+	RetryAfter time.Duration `json:"-"`
 }
 
 // Error returns the problem's detail.

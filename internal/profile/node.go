@@ -2,6 +2,7 @@ package profile
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -125,19 +126,26 @@ const maxDuration = 365 * 24 * time.Hour
 
 var leadingDays = regexp.MustCompile(`^([0-9.]+)d`)
 
-// duration reads Go's syntax, which may follow a number of days: "1d12h".
-func (n node) duration() time.Duration {
-	if !n.isSet() {
-		return 0
-	}
-	text := fmt.Sprint(n.value)
+// ParseDuration reads Go's syntax, which may follow a number of days: "1d12h".
+func ParseDuration(text string) (time.Duration, error) {
 	if match := leadingDays.FindStringSubmatch(text); match != nil {
 		if days, err := strconv.ParseFloat(match[1], 64); err == nil {
 			text = strconv.FormatFloat(24*days, 'f', -1, 64) + "h" + text[len(match[0]):]
 		}
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > maxDuration {
+	if err != nil || d < 0 {
+		return 0, errors.New("must be a duration such as 30s, 5m, 2h or 3d")
+	}
+	return d, nil
+}
+
+func (n node) duration() time.Duration {
+	if !n.isSet() {
+		return 0
+	}
+	d, err := ParseDuration(fmt.Sprint(n.value))
+	if err != nil || d > maxDuration {
 		n.fail("must be a duration such as 30s, 5m, 2h or 3d, and at most 365d")
 	}
 	return d

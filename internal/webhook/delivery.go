@@ -24,8 +24,7 @@ type Delivery struct {
 	Step     int // attempts since its schedule last began
 }
 
-// Scheduled reports whether the delivery is retried, and whether its failures
-// count against its endpoint. Tests and resends get one attempt and no blame.
+// Scheduled reports whether the delivery is retried. Tests and resends get one attempt.
 func (d *Delivery) Scheduled() bool {
 	return d.Kind == resource.KindEvent || d.Kind == resource.KindCallback
 }

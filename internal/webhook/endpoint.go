@@ -14,7 +14,7 @@ const DefaultMaxInFlight = 32
 type Endpoint struct {
 	Key            int64 // also the key of its lane
 	ID             string
-	URL            string // without its password; empty when only the feed reads it
+	URL            string // with its password masked; empty when only the feed reads it
 	Description    string
 	EventTypes     Subscriptions
 	Sources        []string
@@ -94,7 +94,7 @@ func (s Signing) Rotate(secret string, grace time.Duration, now time.Time) Signi
 // Credentials are the write-only values that go to a URL's origin. They are
 // stored sealed, as JSON.
 type Credentials struct {
-	Password string            `json:"password,omitempty"`
+	Userinfo string            `json:"userinfo,omitempty"` // as the URL had it
 	Headers  map[string]string `json:"headers,omitempty"`
 	Auth     resource.Auth     `json:"auth,omitzero"`
 	// Unreadable is set in place of a stored value that will not decrypt.
@@ -103,5 +103,5 @@ type Credentials struct {
 
 // Empty reports whether there is nothing to store.
 func (c Credentials) Empty() bool {
-	return c.Password == "" && len(c.Headers) == 0 && c.Auth == resource.Auth{} && !c.Unreadable
+	return c.Userinfo == "" && len(c.Headers) == 0 && c.Auth == resource.Auth{} && !c.Unreadable
 }

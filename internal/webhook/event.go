@@ -12,12 +12,13 @@ type Event struct {
 	Type    string
 	Subject string
 	Data    []byte // never decoded on its way; nil once erased
+	Test    bool   // sent to try an endpoint
 
 	// Source and ContentType are set when the event came from a provider.
 	Source      string
 	ContentType string
 
-	CallbackURL         string // without its password
+	CallbackURL         string // with its password masked
 	CallbackCredentials Credentials
 
 	// Trace is the W3C traceparent of the request that published it.
@@ -57,3 +58,6 @@ const (
 	IdempotencyWindow = 24 * time.Hour
 	InboundWindow     = 30 * 24 * time.Hour
 )
+
+// ErasedMessage explains CauseErased.
+const ErasedMessage = "the event was erased"

@@ -36,6 +36,3 @@ func (h *Health) Fail(now time.Time, disableAfter time.Duration) {
 
 // Clear closes the window, after a success or when the endpoint is switched on or off.
 func (h *Health) Clear() { *h = Health{WarnedAt: h.WarnedAt} }
-
-// Warned notes that the window's one warning has gone out.
-func (h *Health) Warned(now time.Time) { h.WarnedAt, h.AlertAt = now, time.Time{} }

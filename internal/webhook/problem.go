@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/hookline/hookline/resource"
 )
@@ -45,6 +46,13 @@ func IsNotFound(err error) bool {
 // Conflict refuses a request that the present state does not allow.
 func Conflict(code, format string, args ...any) error {
 	return Refuse(http.StatusConflict, code, format, args...)
+}
+
+// Throttled refuses a request that may be repeated after a wait.
+func Throttled(wait time.Duration, format string, args ...any) error {
+	problem := Refuse(http.StatusTooManyRequests, "RATE_LIMITED", format, args...)
+	problem.RetryAfter = wait
+	return problem
 }
 
 // Within places a refusal inside a member of the request. Other errors pass.

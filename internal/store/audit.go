@@ -1,0 +1,34 @@
+package store
+
+import (
+	"context"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Audit records a change to the server as a whole. Changed holds the names of
+// members, never their values.
+func (c *Change) Audit(action, target string, changed ...string) error {
+	return c.audit(0, action, target, changed)
+}
+
+// Audit records a change to the workspace.
+func (e *Edit) Audit(action, target string, changed ...string) error {
+	return e.audit(e.Workspace.Key, action, target, changed)
+}
+
+func (c *Change) audit(workspace int64, action, target string, changed []string) error {
+	return c.tx.exec(`INSERT INTO hookline.audit (id, workspace, actor, action, target, changed) VALUES ($1, $2, $3, $4, $5, $6)`,
+		c.NewKey(), workspace, c.actor, action, target, toJSON(append([]string{}, changed...)))
+}
+
+// AuditLog lists a workspace's changes, or with 0 those to the server as a whole.
+func (s *Store) AuditLog(ctx context.Context, workspace int64, paging resource.Paging) (resource.Page[resource.AuditEntry], error) {
+	return list(s.read(ctx), paging,
+		func(a *resource.AuditEntry) []any { return []any{&a.Actor, &a.Action, &a.Target, fromJSON{&a.Changed}} },
+		func(a *resource.AuditEntry, key int64) {
+			a.ID, a.CreatedAt = webhook.AuditID.Format(key), webhook.TimeOf(key)
+		},
+		`SELECT id, actor, action, target, changed FROM hookline.audit WHERE workspace = $3 AND id < $1 ORDER BY id DESC LIMIT $2`, workspace)
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// bulk is a statement over many rows, written once. PostgreSQL runs it over
+// arrays, in one round trip; SQLite, which has none, runs it for each row.
+type bulk struct {
+	unnested string
+	perRow   string
+	order    []int // which column each of perRow's placeholders takes
+}
+
+// rowSource splits "id bigint, name text" into its names and a source called r.
+func rowSource(columns string) (names []string, source string) {
+	var arrays []string
+	for i, column := range strings.Split(columns, ",") {
+		name, kind, _ := strings.Cut(strings.TrimSpace(column), " ")
+		names, arrays = append(names, name), append(arrays, fmt.Sprintf("$%d::%s[]", i+1, kind))
+	}
+	return names, fmt.Sprintf("unnest(%s) AS r(%s)", strings.Join(arrays, ", "), strings.Join(names, ", "))
+}
+
+// bulkInsert inserts rows that have the given columns.
+func bulkInsert(table, columns, onConflict string) *bulk {
+	names, source := rowSource(columns)
+	into := fmt.Sprintf("INTO %s (%s)", table, strings.Join(names, ", "))
+	b := &bulk{
+		unnested: fmt.Sprintf("INSERT %s SELECT * FROM %s %s", into, source, onConflict),
+		perRow:   fmt.Sprintf("INSERT %s VALUES (?%s) %s", into, strings.Repeat(", ?", len(names)-1), onConflict),
+	}
+	for i := range names {
+		b.order = append(b.order, i)
+	}
+	return b
+}
+
+var rowColumn = regexp.MustCompile(`\br\.\w+`)
+
+// bulkUpdate updates a table, called t, from rows called r that have the given columns.
+func bulkUpdate(table, columns, set, where string) *bulk {
+	names, source := rowSource(columns)
+	b := &bulk{unnested: fmt.Sprintf("UPDATE %s AS t SET %s FROM %s WHERE %s", table, set, source, where)}
+	b.perRow = rowColumn.ReplaceAllStringFunc(fmt.Sprintf("UPDATE %s AS t SET %s WHERE %s", table, set, where), func(ref string) string {
+		b.order = append(b.order, slices.Index(names, ref[len("r."):]))
+		return "?"
+	})
+	return b
+}
+
+// bulk runs b. Its values must already be in their stored form.
+func (t *tx) bulk(b *bulk, rows [][]any) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	return unavailable(t.engine.writeRows(t.conn, b, rows))
+}

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+var catalogKey = cacheKey{"catalog", "all"}
+
+// Catalog is every event type. It is shared, and must not be changed.
+type Catalog struct {
+	Types  []*webhook.EventType // oldest first
+	ByName map[string]*webhook.EventType
+}
+
+// Catalog returns the present catalog.
+func (s *Store) Catalog(ctx context.Context) (*Catalog, error) {
+	return cached(ctx, s, catalogKey, func(c conn) (*Catalog, error) {
+		types, err := collect(c.rows(`SELECT id, name, description, example, json_schema, planned FROM hookline.event_types ORDER BY id`),
+			func(t *webhook.EventType) []any {
+				return []any{&t.Key, &t.Name, &t.Description, &t.Example, &t.Schema, &t.Planned}
+			})
+		catalog := &Catalog{ByName: map[string]*webhook.EventType{}}
+		for i, t := range types {
+			catalog.Types, catalog.ByName[t.Name] = append(catalog.Types, &types[i]), &types[i]
+		}
+		return catalog, err
+	})
+}
+
+// PutEventType creates or replaces an event type, and sets its key.
+func (c *Change) PutEventType(t *webhook.EventType) (created bool, err error) {
+	c.tx.changed(catalogKey)
+	fresh := c.NewKey()
+	err = c.tx.row(`INSERT INTO hookline.event_types (id, name, description, example, json_schema, planned) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (name) DO UPDATE SET description = $3, example = $4, json_schema = $5, planned = $6 RETURNING id`,
+		fresh, t.Name, t.Description, t.Example, []byte(t.Schema), t.Planned).scan(&t.Key)
+	return t.Key == fresh, err
+}
+
+// DeleteEventType takes a type out of the catalog.
+func (c *Change) DeleteEventType(name string) error {
+	c.tx.changed(catalogKey)
+	var key int64
+	return orNotFound(c.tx.row(`DELETE FROM hookline.event_types WHERE name = $1 RETURNING id`, name).scan(&key), "event type")
+}

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// ErrStillDropping refuses to enable an endpoint whose backlog has not all been
+// dropped. Call DropWaiting, and try again.
+var ErrStillDropping = unavailable(errors.New("the endpoint's waiting deliveries are still being dropped"))
+
+// PutEndpoint stores a new endpoint, or a changed copy of one of the workspace's.
+func (e *Edit) PutEndpoint(endpoint *webhook.Endpoint) error {
+	e.changed()
+	w := e.Workspace
+	endpoint.UpdatedAt = shown(e.Now())
+	before := w.EndpointOf(endpoint.Key)
+	if before == nil {
+		before, w.Endpoints = &webhook.Endpoint{}, append(w.Endpoints, endpoint)
+		if err := e.tx.exec(`INSERT INTO hookline.lanes (id, workspace) VALUES ($1, $2)`, endpoint.Key, w.Key); err != nil {
+			return err
+		}
+	} else {
+		w.Endpoints[slices.Index(w.Endpoints, before)] = endpoint
+		if err := e.tx.adjustLane(before, endpoint); err != nil {
+			return err
+		}
+	}
+	err := e.tx.exec(`INSERT INTO hookline.endpoints (id, workspace, public_id, url, description, event_types, sources, profile,
+			created_by, disabled_reason, paused, rate_limit, max_in_flight, ordering, event_filter, updated_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
+		ON CONFLICT (id) DO UPDATE SET url = $4, description = $5, event_types = $6, sources = $7, profile = $8, created_by = $9,
+			disabled_reason = $10, paused = $11, rate_limit = $12, max_in_flight = $13, ordering = $14, event_filter = $15, updated_at = $16`,
+		endpoint.Key, w.Key, endpoint.ID, endpoint.URL, endpoint.Description, toJSON(endpoint.EventTypes), toJSON(endpoint.Sources),
+		endpoint.Profile, endpoint.CreatedBy, endpoint.DisabledReason, endpoint.Paused, endpoint.RateLimit, endpoint.MaxInFlight,
+		endpoint.Ordering, endpoint.Filter, endpoint.UpdatedAt)
+	if err != nil {
+		return err
+	}
+	err = e.replaceSecret(endpoint.Key, secretSigning, before.Signing, endpoint.Signing, !endpoint.Signing.Configured())
+	if err != nil {
+		return err
+	}
+	return e.replaceSecret(endpoint.Key, secretCredentials, before.Credentials, endpoint.Credentials, endpoint.Credentials.Empty())
+}
+
+// replaceSecret leaves an unchanged secret alone, which keeps an unreadable one unreadable.
+func (e *Edit) replaceSecret(owner int64, kind secretKind, before, after any, empty bool) error {
+	switch {
+	case reflect.DeepEqual(before, after):
+		return nil
+	case empty:
+		return e.tx.deleteSecret(owner, kind)
+	}
+	return e.tx.putSecret(e.Workspace.Key, owner, kind, after)
+}
+
+// adjustLane brings an endpoint's lane into line with an edit.
+func (t *tx) adjustLane(before, after *webhook.Endpoint) error {
+	lane, err := t.lockLane(after.Key)
+	if err != nil {
+		return err
+	}
+	if lane.owner != 0 || !lane.dueAt.IsZero() {
+		lane.wake(t.now) // what held it back may be gone
+	}
+	if before.Filter != after.Filter {
+		if err := t.exec(`UPDATE hookline.lanes SET filter_error = '' WHERE id = $1`, lane.id); err != nil {
+			return err
+		}
+	}
+	if before.Disabled() == after.Disabled() {
+		return nil
+	}
+	more, err := t.closeLane(lane)
+	if err == nil && more && !after.Disabled() {
+		return ErrStillDropping
+	}
+	return err
+}
+
+// closeLane ends a lane's failure window, its replay round and the first of its
+// waiting deliveries. If there are more, its owner drops them in the background.
+func (t *tx) closeLane(lane *laneRow) (more bool, err error) {
+	lane.health.Clear()
+	if err := t.exec(`DELETE FROM hookline.replay_rounds WHERE lane = $1`, lane.id); err != nil {
+		return false, err
+	}
+	if more, err = t.dropSome(lane.id); more {
+		lane.wake(t.now)
+	}
+	return more, err
+}
+
+// DeleteEndpoint discards an endpoint's secrets and drops its waiting deliveries.
+func (e *Edit) DeleteEndpoint(endpoint *webhook.Endpoint) error {
+	e.changed()
+	lane, err := e.tx.lockLane(endpoint.Key)
+	if err != nil {
+		return err
+	}
+	if _, err := e.tx.closeLane(lane); err != nil {
+		return err
+	}
+	if err := e.tx.exec(`DELETE FROM hookline.secrets WHERE owner = $1`, endpoint.Key); err != nil {
+		return err
+	}
+	return e.tx.exec(`UPDATE hookline.endpoints SET deleted_at = $2, url = '' WHERE id = $1`, endpoint.Key, e.Now())
+}
+
+// Traffic is what an endpoint's deliveries have done to it.
+type Traffic struct {
+	LastSequence int64
+	FailingSince time.Time
+	FilterError  string
+}
+
+// Traffic returns the state of each of a workspace's endpoints, by key.
+func (s *Store) Traffic(ctx context.Context, workspace int64) (map[int64]Traffic, error) {
+	all := map[int64]Traffic{}
+	return all, s.read(ctx).rows(`SELECT id, last_position, failing_since, filter_error FROM hookline.lanes
+		WHERE workspace = $1 AND id > 0`, workspace).each(func(rows *sql.Rows) error {
+		var lane int64
+		var t Traffic
+		err := rows.Scan(&lane, &t.LastSequence, instant{&t.FailingSince}, &t.FilterError)
+		t.FailingSince = shown(t.FailingSince)
+		all[lane] = t
+		return err
+	})
+}
+
+// HasMember reports whether the workspace has a member with this id.
+func (e *Edit) HasMember(id string) (found bool, err error) {
+	err = e.tx.row(`SELECT EXISTS (SELECT 1 FROM hookline.members WHERE workspace = $1 AND public_id = $2)`, e.Workspace.Key, id).scan(&found)
+	return found, err
+}

@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// LoggedEvent is an event as the log shows it.
+type LoggedEvent struct {
+	webhook.Event
+	Deliveries int
+}
+
+const eventColumns = `type, subject, source, content_type, callback_url, is_test, deliveries, data`
+
+func (e *LoggedEvent) columns() []any {
+	return []any{&e.Type, &e.Subject, &e.Source, &e.ContentType, &e.CallbackURL, &e.Test, &e.Deliveries, &e.Data}
+}
+
+// maxPageBytes is about how much payload one page of events or of a feed holds.
+const maxPageBytes = 8 << 20
+
+// Events lists a workspace's events that have not been erased. A page of large
+// events ends early.
+func (s *Store) Events(ctx context.Context, workspace int64, paging resource.Paging) (resource.Page[LoggedEvent], error) {
+	type sized struct{ key, size int64 }
+	c := s.read(ctx)
+	index, err := list(c, paging, func(e *sized) []any { return []any{&e.size} }, func(e *sized, key int64) { e.key = key },
+		`SELECT id, length(data) FROM hookline.events WHERE workspace = $3 AND id < $1 AND data IS NOT NULL ORDER BY id DESC LIMIT $2`, workspace)
+	page := resource.Page[LoggedEvent]{Data: []LoggedEvent{}, NextCursor: index.NextCursor}
+	if err != nil || len(index.Data) == 0 {
+		return page, err
+	}
+	var keys []int64
+	var total int64
+	for _, e := range index.Data {
+		if total >= maxPageBytes {
+			page.NextCursor = new(cursor{id: keys[len(keys)-1]}.String())
+			break
+		}
+		keys, total = append(keys, e.key), total+e.size
+	}
+	page.Data, err = collect(c.rows(`SELECT id, `+eventColumns+` FROM hookline.events WHERE id = ANY($1) AND data IS NOT NULL ORDER BY id DESC`, keys),
+		func(e *LoggedEvent) []any { return append([]any{&e.Key}, e.columns()...) })
+	return page, err
+}
+
+// Event returns an event that has not been erased.
+func (s *Store) Event(ctx context.Context, workspace, key int64) (LoggedEvent, error) {
+	e := LoggedEvent{Event: webhook.Event{Key: key}}
+	err := s.read(ctx).row(`SELECT `+eventColumns+` FROM hookline.events WHERE id = $1 AND workspace = $2 AND data IS NOT NULL`,
+		key, workspace).scan(e.columns()...)
+	return e, orNotFound(err, "event")
+}
+
+// EraseEvent removes an event's payload, and the answers that may quote it. Its
+// deliveries stay in the log, but are never sent again.
+func (e *Edit) EraseEvent(key int64) error {
+	t := e.tx
+	lanes, err := column[int64](t.rows(`SELECT lane FROM hookline.deliveries WHERE event = $1 AND workspace + 0 = $2`, key, e.Workspace.Key))
+	if err != nil {
+		return err
+	}
+	if err := t.wakeLanes(lanes...); err != nil { // it may have held up a line
+		return err
+	}
+	err = t.row(`UPDATE hookline.events SET data = NULL WHERE id = $1 AND workspace = $2 AND data IS NOT NULL RETURNING id`,
+		key, e.Workspace.Key).scan(&key)
+	if err != nil {
+		return orNotFound(err, "event")
+	}
+	e.changed()
+	err = t.exec(`UPDATE hookline.deliveries SET status = CASE WHEN status = 'failed' THEN status ELSE 'dropped' END,
+		cause = $2, message = $3, updated_at = $4 WHERE event = $1 AND status || '' <> 'delivered'`,
+		key, string(webhook.CauseErased), webhook.ErasedMessage, t.now)
+	if err != nil {
+		return err
+	}
+	if err := t.deleteSecret(key, secretCallbackURL); err != nil {
+		return err
+	}
+	return t.exec(`UPDATE hookline.attempts SET response = NULL WHERE delivery IN (SELECT id FROM hookline.deliveries WHERE event = $1)`, key)
+}

@@ -1,0 +1,142 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Idempotency makes a publication happen once within a window.
+type Idempotency struct {
+	id          [16]byte
+	fingerprint []byte
+	window      time.Duration
+}
+
+// NewIdempotency returns the idempotency of a key within a scope, which is a
+// workspace or a source. A repeat with another fingerprint is a conflict.
+func NewIdempotency(scope int64, key string, fingerprint []byte, window time.Duration) *Idempotency {
+	sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(key), uint64(scope)))
+	return &Idempotency{[16]byte(sum[:]), fingerprint, window}
+}
+
+// memory is what a transaction knows of the keys that it was given.
+type memory struct {
+	answers map[[16]byte]answer
+	expired [][]byte
+	rows    [][]any
+}
+
+type answer struct {
+	fingerprint []byte
+	receipt     resource.Receipt
+}
+
+// recall looks up the requests' keys. Two nodes that both find none both
+// insert, and the primary key makes the second start again.
+func (t *tx) recall(requests []*request) (*memory, error) {
+	var ids [][]byte
+	for _, r := range requests {
+		for _, p := range r.publications {
+			if p.Idempotency != nil {
+				ids = append(ids, p.Idempotency.id[:])
+			}
+		}
+	}
+	return t.conn.recall(ids, t.now)
+}
+
+func (c conn) recall(ids [][]byte, now time.Time) (*memory, error) {
+	m := &memory{answers: make(map[[16]byte]answer, len(ids))}
+	if len(ids) == 0 {
+		return m, nil
+	}
+	return m, c.rows(`SELECT id, fingerprint, event, deliveries, expires_at FROM hookline.idempotency_keys
+		WHERE id = ANY($1::bytea[])`, ids).each(func(rows *sql.Rows) error {
+		var id []byte
+		var a answer
+		var event, expiresAt int64
+		if err := rows.Scan(&id, &a.fingerprint, &event, &a.receipt.Deliveries, &expiresAt); err != nil {
+			return err
+		}
+		if a.receipt.ID = webhook.EventID.Format(event); expiresAt > micros(now) {
+			m.answers[[16]byte(id)] = a
+		} else {
+			m.expired = append(m.expired, id)
+		}
+		return nil
+	})
+}
+
+// Published returns the receipt of this very publication, if it is already stored.
+func (s *Store) Published(ctx context.Context, once *Idempotency) (_ resource.Receipt, found bool, _ error) {
+	m, err := s.read(ctx).recall([][]byte{once.id[:]}, s.Now())
+	first, known := m.answers[once.id]
+	return first.receipt, known && bytes.Equal(first.fingerprint, once.fingerprint), err
+}
+
+// check refuses a request that uses one key for two different events.
+func (m *memory) check(publications []*Publication) error {
+	earlier := map[[16]byte]answer{}
+	for i, p := range publications {
+		if p.Idempotency == nil {
+			continue
+		}
+		first, known := m.answers[p.Idempotency.id]
+		if !known {
+			first, known = earlier[p.Idempotency.id]
+		}
+		if known && !bytes.Equal(first.fingerprint, p.Idempotency.fingerprint) {
+			return &ItemError{i, webhook.Conflict("IDEMPOTENCY_CONFLICT",
+				"this idempotency key was used for a different event; give each event a key of its own")}
+		}
+		earlier[p.Idempotency.id] = answer{fingerprint: p.Idempotency.fingerprint}
+	}
+	return nil
+}
+
+// ItemError says which of the publications in one call was refused.
+type ItemError struct {
+	Index int
+	Err   error
+}
+
+func (e *ItemError) Error() string { return fmt.Sprintf("item %d: %v", e.Index, e.Err) }
+func (e *ItemError) Unwrap() error { return e.Err }
+
+// answer gives p the receipt of its first time, if it had one.
+func (m *memory) answer(p *Publication) (repeat bool) {
+	if p.Idempotency == nil {
+		return false
+	}
+	first, known := m.answers[p.Idempotency.id]
+	p.Receipt = first.receipt
+	return known
+}
+
+func (m *memory) keep(p *Publication, now time.Time) {
+	if once := p.Idempotency; once != nil {
+		m.answers[once.id] = answer{once.fingerprint, p.Receipt}
+		m.rows = append(m.rows, []any{once.id[:], once.fingerprint, p.Event.Key, int64(p.Receipt.Deliveries), micros(now.Add(once.window))})
+	}
+}
+
+var insertIdempotencyKeys = bulkInsert("hookline.idempotency_keys",
+	"id bytea, fingerprint bytea, event bigint, deliveries bigint, expires_at bigint", "")
+
+func (t *tx) remember(m *memory) error {
+	if len(m.expired) > 0 {
+		err := t.exec(`DELETE FROM hookline.idempotency_keys WHERE id = ANY($1::bytea[]) AND expires_at <= $2`, m.expired, t.now)
+		if err != nil {
+			return err
+		}
+	}
+	return t.bulk(insertIdempotencyKeys, m.rows)
+}

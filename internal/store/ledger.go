@@ -1,0 +1,134 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// ledger holds the lanes that a transaction has locked. They are changed in
+// memory and written back once, just before the commit.
+type ledger map[int64]*laneRow
+
+type laneRow struct {
+	laneState
+	id, workspace int64
+	stored        laneState
+}
+
+type laneState struct {
+	lastPosition int64
+	owner        int64
+	dueAt        time.Time
+	health       webhook.Health
+	hour         time.Time
+	tally        webhook.Tally
+}
+
+// wake notes that the lane has work, due at the given time, that its owner or
+// its next owner must be told of.
+func (l *laneRow) wake(at time.Time) {
+	if !at.IsZero() && (l.dueAt.IsZero() || at.Before(l.dueAt)) {
+		l.dueAt = at
+	}
+}
+
+// lockLanes adds lanes to the ledger; those that do not exist are left out.
+// A transaction should name all of its lanes in one call, which takes them in
+// the order that every other does.
+func (t *tx) lockLanes(ids ...int64) error {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return t.ledger[id] != nil })
+	if len(ids) == 0 {
+		return nil
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	if t.ledger == nil {
+		t.ledger = make(ledger, len(ids))
+	}
+	return t.rows(`SELECT id, workspace, last_position, owner, due_at, failing_since, warned_at, alert_at, exhausted,
+			hour, attempts, succeeded, duration_ns
+		FROM hookline.lanes WHERE id = ANY($1) ORDER BY id FOR UPDATE`, ids).each(func(rows *sql.Rows) error {
+		l := &laneRow{}
+		err := rows.Scan(&l.id, &l.workspace, &l.lastPosition, &l.owner, instant{&l.dueAt},
+			instant{&l.health.FailingSince}, instant{&l.health.WarnedAt}, instant{&l.health.AlertAt}, &l.health.Exhausted,
+			instant{&l.hour}, &l.tally.Attempts, &l.tally.Succeeded, (*int64)(&l.tally.Duration))
+		l.stored, t.ledger[l.id] = l.laneState, l
+		return err
+	})
+}
+
+// lockLane locks one lane, which must exist.
+func (t *tx) lockLane(id int64) (*laneRow, error) {
+	if err := t.lockLanes(id); err != nil {
+		return nil, err
+	}
+	if t.ledger[id] == nil {
+		return nil, webhook.NotFound("endpoint")
+	}
+	return t.ledger[id], nil
+}
+
+// Most commits only count, and then leave the indexed columns alone.
+var (
+	updateLaneCounts = bulkUpdate("hookline.lanes",
+		"id bigint, last_position bigint, hour bigint, attempts bigint, succeeded bigint, duration_ns bigint",
+		"last_position = r.last_position, hour = r.hour, attempts = r.attempts, succeeded = r.succeeded, duration_ns = r.duration_ns",
+		"t.id = r.id")
+	updateLaneStanding = bulkUpdate("hookline.lanes",
+		"id bigint, owner bigint, due_at bigint, failing_since bigint, warned_at bigint, alert_at bigint, exhausted boolean",
+		`owner = r.owner, due_at = r.due_at, failing_since = r.failing_since, warned_at = r.warned_at,
+			alert_at = r.alert_at, exhausted = r.exhausted`,
+		"t.id = r.id")
+)
+
+func (t *tx) saveLanes() error {
+	var counts, standing [][]any
+	for _, l := range t.ledger {
+		if l.lastPosition != l.stored.lastPosition || l.tally != l.stored.tally || !l.hour.Equal(l.stored.hour) {
+			counts = append(counts, []any{l.id, l.lastPosition, micros(l.hour), l.tally.Attempts, l.tally.Succeeded, int64(l.tally.Duration)})
+		}
+		if l.owner != l.stored.owner || !l.dueAt.Equal(l.stored.dueAt) || l.health != l.stored.health {
+			standing = append(standing, []any{l.id, l.owner, micros(l.dueAt),
+				micros(l.health.FailingSince), micros(l.health.WarnedAt), micros(l.health.AlertAt), l.health.Exhausted})
+		}
+	}
+	if err := t.bulk(updateLaneCounts, counts); err != nil {
+		return err
+	}
+	return t.bulk(updateLaneStanding, standing)
+}
+
+// announce tells whoever waits for it what a commit did to its lanes.
+func (s *Store) announce(committed ledger) {
+	now := s.Now()
+	for _, l := range committed {
+		if l.lastPosition != l.stored.lastPosition {
+			s.arrivals.announce(l.id)
+		}
+		if !l.health.AlertAt.IsZero() && !l.health.AlertAt.Equal(l.stored.health.AlertAt) {
+			s.alerts.raise()
+		}
+		if l.dueAt.IsZero() || l.dueAt.Equal(l.stored.dueAt) || l.dueAt.After(now) || s.Node() == 0 {
+			continue
+		}
+		if l.owner == s.Node() || l.owner == 0 && s.Home(l.id) {
+			s.writer.askToClaim()
+		} else {
+			s.engine.hint(hintWork)
+		}
+	}
+}
+
+// wakeLanes makes lanes look at their work again now.
+func (t *tx) wakeLanes(ids ...int64) error {
+	err := t.lockLanes(ids...)
+	for _, id := range ids {
+		if lane := t.ledger[id]; lane != nil {
+			lane.wake(t.now)
+		}
+	}
+	return err
+}

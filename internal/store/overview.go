@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// Backlog counts unfinished deliveries, up to a limit for each state.
+func (s *Store) Backlog(ctx context.Context, limit int64) (b resource.Backlog, err error) {
+	const index = `hookline.deliveries /*sqlite: INDEXED BY deliveries_by_status_anywhere */`
+	count := func(statuses string) string {
+		return `(SELECT count(*) FROM (SELECT 1 FROM ` + index + ` WHERE status IN (` + statuses + `) AND ` + queued + ` LIMIT $1) counted)`
+	}
+	// A due retry that nobody has taken up shows in its lane.
+	var pendingSince, laneSince time.Time
+	err = s.read(ctx).row(`SELECT `+count(`'pending', 'sending'`)+`, `+count(`'retrying'`)+`,
+		(SELECT due_at FROM `+index+` WHERE status = 'pending' AND `+queued+` ORDER BY id LIMIT 1),
+		(SELECT min(due_at) FROM hookline.lanes WHERE due_at > 0 AND due_at <= $2)`,
+		limit, s.Now()).scan(&b.Pending, &b.Retrying, instant{&pendingSince}, instant{&laneSince})
+	for _, since := range []time.Time{pendingSince, laneSince} {
+		if !since.IsZero() && (b.OldestDueAt == nil || since.Before(*b.OldestDueAt)) {
+			b.OldestDueAt = new(shown(since))
+		}
+	}
+	b.Capped = max(b.Pending, b.Retrying) == limit
+	return b, err
+}
+
+// FailingEndpoints lists the endpoints that have been failing for longest.
+func (s *Store) FailingEndpoints(ctx context.Context, limit int) ([]resource.FailingEndpoint, error) {
+	return collect(s.read(ctx).rows(`SELECT w.public_id, e.public_id, l.failing_since / 1000 * 1000 FROM hookline.lanes l
+		CROSS JOIN hookline.endpoints e CROSS JOIN hookline.workspaces w
+		WHERE l.failing_since > 0 AND e.id = l.id AND e.deleted_at = 0 AND w.id = l.workspace AND w.deleted_at = 0
+		ORDER BY l.failing_since LIMIT $1`, limit),
+		func(f *resource.FailingEndpoint) []any {
+			return []any{&f.WorkspaceID, &f.EndpointID, instant{&f.FailingSince}}
+		})
+}
+
+// Nodes returns how many servers are taking work.
+func (s *Store) Nodes() int { return int(s.node.membership.Load().size) }

@@ -1,0 +1,228 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// DefaultSchema holds the tables on PostgreSQL, apart from the host's own.
+const DefaultSchema = "hookline"
+
+var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
+
+// postgresEngine keeps no state in a session, so that it works behind a pooler
+// that gives each transaction to any connection.
+type postgresEngine struct {
+	config     *pgx.ConnConfig
+	schema     string
+	readers    *sql.DB
+	writers    *sql.DB
+	monitors   *sql.DB
+	translated sync.Map
+	begin      atomic.Pointer[string]
+	hints      map[hint]signal
+}
+
+func openPostgres(ctx context.Context, opts Options) (engine, error) {
+	config, err := pgx.ParseConfig(opts.URL)
+	if err != nil { // its text may quote the password
+		return nil, errors.New("the database URL is not valid; it looks like postgres://user:password@host:5432/database")
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
+	// A pooler may pass on notifications, which pgx would otherwise pile up.
+	config.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) {}
+
+	e := &postgresEngine{config: config, schema: cmp.Or(opts.Schema, DefaultSchema)}
+	if !schemaName.MatchString(e.schema) {
+		return nil, fmt.Errorf("the database schema %q must be at most 40 of a-z, 0-9 and _, and not start with a digit", e.schema)
+	}
+	e.readers, e.writers, e.monitors = e.pool(8), e.pool(8), e.pool(2)
+	e.hints = map[hint]signal{hintWork: newSignal(), hintChange: newSignal()}
+	e.identify(0)
+
+	var version int
+	var encoding string
+	var now time.Time
+	err = e.monitors.QueryRowContext(ctx,
+		`SELECT current_setting('server_version_num')::int, current_setting('server_encoding'), clock_timestamp()`).Scan(&version, &encoding, &now)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("connect to PostgreSQL: %w", err)
+	case version < 150000:
+		err = fmt.Errorf("PostgreSQL %d is too old; 15 or later is needed", version/10000)
+	case encoding != "UTF8":
+		err = fmt.Errorf("the database's encoding is %s; create one with ENCODING 'UTF8'", encoding)
+	default:
+		opts.Clock.Follow(now)
+		return e, nil
+	}
+	return nil, errors.Join(err, e.close())
+}
+
+func (e *postgresEngine) pool(size int) *sql.DB {
+	db := stdlib.OpenDB(*e.config)
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	db.SetConnMaxIdleTime(time.Minute)
+	return db
+}
+
+func (e *postgresEngine) shared() bool      { return true }
+func (e *postgresEngine) reader() executor  { return postgresExecutor{e, e.readers} }
+func (e *postgresEngine) monitor() executor { return postgresExecutor{e, e.monitors} }
+
+func (e *postgresEngine) transact(ctx context.Context, fn func(context.Context, executor) error) error {
+	session, err := e.writers.Conn(ctx)
+	if err != nil {
+		return unavailable(err)
+	}
+	defer session.Close()
+	return bracket(ctx, postgresExecutor{e, session}, *e.begin.Load(), fn)
+}
+
+// identify also settles what the database's own defaults must not decide: the
+// isolation level, and that a commit waits for the disk.
+func (e *postgresEngine) identify(node int64) {
+	e.begin.Store(new(`BEGIN ISOLATION LEVEL READ COMMITTED;
+		SET LOCAL application_name = '` + e.sessionName(node) + `';
+		SET LOCAL idle_in_transaction_session_timeout = '5s';
+		SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`))
+}
+
+func (e *postgresEngine) sessionName(node int64) string { return fmt.Sprintf("%s %d", e.schema, node) }
+
+func (e *postgresEngine) evict(c conn, node int64) error {
+	return c.exec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = $1 AND usename = current_user`,
+		e.sessionName(node))
+}
+
+func (e *postgresEngine) lock(c conn, name string) error {
+	return c.exec(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, e.schema+" "+name)
+}
+
+func (e *postgresEngine) prepareSchema(c conn) error {
+	// Even CREATE SCHEMA IF NOT EXISTS needs a right that a schema's owner may lack.
+	var exists bool
+	if err := c.row(`SELECT to_regnamespace($1) IS NOT NULL`, e.schema).scan(&exists); err != nil {
+		return err
+	}
+	if !exists {
+		if err := c.exec(`CREATE SCHEMA ` + e.quotedSchema()); err != nil {
+			return err
+		}
+	}
+	return c.exec(`SET LOCAL search_path = ` + e.quotedSchema())
+}
+
+func (e *postgresEngine) quotedSchema() string { return pgx.Identifier{e.schema}.Sanitize() }
+
+// writeRows sends each column as an array, so any number of rows is one round trip.
+func (e *postgresEngine) writeRows(c conn, b *bulk, rows [][]any) error {
+	columns := make([]any, len(rows[0]))
+	for i := range columns {
+		column := make([]any, len(rows))
+		for j, row := range rows {
+			column[j] = row[i]
+		}
+		columns[i] = column
+	}
+	_, err := c.executor.exec(c.ctx, b.unnested, columns)
+	return err
+}
+
+func (e *postgresEngine) list(values any) any { return values }
+
+func (e *postgresEngine) conflicted(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return false
+	}
+	// Bad data, a broken constraint, a deadlock, and a row past a limit.
+	class := failure.Code[:2]
+	return class == "22" || class == "23" || class == "40" || class == "54"
+}
+
+func (e *postgresEngine) hint(h hint) { e.hints[h].raise() }
+
+// run sends hints and listens for them. NOTIFY takes a database-wide lock until
+// its transaction is on disk, so it is kept out of the commits that matter.
+func (e *postgresEngine) run(ctx context.Context, hinted func(hint)) {
+	var senders sync.WaitGroup
+	for h, raised := range e.hints {
+		senders.Go(func() {
+			for sleep(ctx, 2*time.Millisecond) {
+				select {
+				case <-raised:
+					e.notify(ctx, h)
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	for ok := true; ok; ok = sleep(ctx, time.Second) {
+		e.listen(ctx, hinted)
+	}
+	senders.Wait()
+}
+
+func (e *postgresEngine) notify(ctx context.Context, h hint) {
+	ctx, cancel := context.WithTimeout(ctx, Staleness)
+	defer cancel()
+	_, _ = e.monitors.ExecContext(ctx, `SELECT pg_notify($1, $2)`, e.schema, string(h)) // a lost hint costs one poll
+}
+
+// listen returns when its connection fails.
+func (e *postgresEngine) listen(ctx context.Context, hinted func(hint)) {
+	config := e.config.Config.Copy()
+	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { hinted(hint(n.Payload)) }
+	session, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return
+	}
+	defer session.Close(ctx)
+	for err = session.Exec(ctx, "LISTEN "+e.quotedSchema()).Close(); err == nil; {
+		err = session.WaitForNotification(ctx)
+	}
+}
+
+func (e *postgresEngine) close() error {
+	return errors.Join(e.readers.Close(), e.writers.Close(), e.monitors.Close())
+}
+
+type postgresExecutor struct {
+	engine *postgresEngine
+	on     interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	}
+}
+
+func (x postgresExecutor) exec(ctx context.Context, query string, args []any) (sql.Result, error) {
+	return x.on.ExecContext(ctx, x.engine.translate(query), args...)
+}
+
+func (x postgresExecutor) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	return x.on.QueryContext(ctx, x.engine.translate(query), args...)
+}
+
+func (e *postgresEngine) translate(query string) string {
+	translated, ok := e.translated.Load(query)
+	if !ok {
+		translated = strings.ReplaceAll(enable("postgres", query), "hookline.", e.quotedSchema()+".")
+		e.translated.Store(query, translated)
+	}
+	return translated.(string)
+}

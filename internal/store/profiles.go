@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/hookline/hookline/internal/profile"
+)
+
+// Profile is one stored version of a profile.
+type Profile struct {
+	*profile.Profile
+	Version int64
+}
+
+// PutProfiles stores the present version of each profile. It refuses a set that
+// lacks one which a workspace or an endpoint still uses.
+func (s *Store) PutProfiles(ctx context.Context, set profile.Set) (map[string]Profile, error) {
+	stored := map[string]Profile{}
+	return stored, s.write(ctx, func(t *tx) error {
+		used, err := column[string](t.rows(`SELECT profile FROM hookline.workspaces WHERE deleted_at = 0
+			UNION SELECT e.profile FROM hookline.endpoints e JOIN hookline.workspaces w ON w.id = e.workspace
+				WHERE e.deleted_at = 0 AND w.deleted_at = 0`))
+		if err != nil {
+			return err
+		}
+		for _, name := range used {
+			if set[name] == nil {
+				return fmt.Errorf("the profile %q is still in use, but the configuration lacks it; "+
+					"put it back, and move its workspaces and endpoints to another before removing it", name)
+			}
+		}
+		for _, name := range set.Names() {
+			definition := set[name].Encode()
+			sum := sha256.Sum256(definition)
+			version := int64(binary.BigEndian.Uint64(sum[:]) >> 1)
+			err := t.exec(`INSERT INTO hookline.profiles (id, definition) VALUES ($1, $2) ON CONFLICT DO NOTHING`, version, definition)
+			if err != nil {
+				return err
+			}
+			stored[name] = Profile{set[name], version}
+			s.profiles.Store(version, set[name])
+		}
+		return nil
+	})
+}
+
+// ProfileVersion returns a profile as it was when a delivery was made.
+func (s *Store) ProfileVersion(ctx context.Context, version int64) (*profile.Profile, error) {
+	if p, ok := s.profiles.Load(version); ok {
+		return p.(*profile.Profile), nil
+	}
+	var definition []byte
+	if err := s.read(ctx).row(`SELECT definition FROM hookline.profiles WHERE id = $1`, version).scan(&definition); err != nil {
+		return nil, fmt.Errorf("read profile version %d: %w", version, err)
+	}
+	p, err := profile.Decode(definition)
+	if err == nil {
+		s.profiles.Store(version, p)
+	}
+	return p, err
+}

@@ -1,0 +1,200 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Publication is an event and the deliveries planned for it.
+type Publication struct {
+	Workspace   *webhook.Workspace
+	Event       *webhook.Event
+	Idempotency *Idempotency
+	// Deliveries have their lane, kind, profile and status. Storing gives them
+	// their keys and numbers.
+	Deliveries []*webhook.Delivery
+	// FilterErrors holds, by lane, why a filter could not judge the event.
+	FilterErrors map[int64]string
+
+	// Receipt is the answer, once stored. Repeat is set if it is an earlier one's.
+	Receipt resource.Receipt
+	Repeat  bool
+}
+
+// request is a set of publications that are stored all or none.
+type request struct {
+	publications []*Publication
+	err          error
+	done         chan struct{}
+}
+
+// Publish stores the publications, all or none, and fills in their receipts.
+// When it returns nil they are on disk.
+func (s *Store) Publish(ctx context.Context, publications ...*Publication) error {
+	r := &request{publications: publications, done: make(chan struct{})}
+	if err := s.writer.enqueue(r); err != nil {
+		return err
+	}
+	select {
+	case <-r.done:
+		return r.err
+	case <-ctx.Done():
+		return unavailable(ctx.Err())
+	}
+}
+
+// publishNow stores requests as a part of some other transaction. Their
+// deliveries reach the dispatcher through the database.
+func (t *tx) publishNow(requests ...*request) error {
+	lanes, err := t.lanesOf(requests)
+	if err != nil {
+		return err
+	}
+	if err := t.lockLanes(lanes...); err != nil {
+		return err
+	}
+	stored, err := t.publish(requests)
+	for _, p := range stored {
+		for _, d := range p.Deliveries {
+			if !d.Status.Finished() {
+				t.ledger[d.Lane].wake(d.DueAt)
+			}
+		}
+	}
+	return err
+}
+
+var insertLanes = bulkInsert("hookline.lanes", "id bigint, workspace bigint", "ON CONFLICT DO NOTHING")
+
+// lanesOf lists the lanes that requests deliver to. Callback lanes are made here, on first use.
+func (t *tx) lanesOf(requests []*request) (ids []int64, err error) {
+	callbacks := map[int64]int64{}
+	for _, r := range requests {
+		for _, p := range r.publications {
+			for _, d := range p.Deliveries {
+				if ids = append(ids, d.Lane); webhook.IsCallbackLane(d.Lane) {
+					callbacks[d.Lane] = p.Workspace.Key
+				}
+			}
+		}
+	}
+	var rows [][]any
+	for _, lane := range slices.Sorted(maps.Keys(callbacks)) {
+		rows = append(rows, []any{lane, callbacks[lane]})
+	}
+	return ids, t.bulk(insertLanes, rows)
+}
+
+var (
+	insertEvents = bulkInsert("hookline.events", `id bigint, workspace bigint, type text, subject text, source text,
+		content_type text, callback_url text, trace text, is_test boolean, deliveries bigint, data bytea`, "")
+	insertDeliveries = bulkInsert("hookline.deliveries", `id bigint, workspace bigint, lane bigint, event bigint,
+		position bigint, sequence bigint, original bigint, profile bigint, due_at bigint, updated_at bigint,
+		status text, kind text, type text, subject text`, "")
+	updateFilterErrors = bulkUpdate("hookline.lanes", "id bigint, message text", "filter_error = r.message", "t.id = r.id")
+)
+
+var errLaneGone = unavailable(errors.New("an endpoint was purged while an event was on its way to it"))
+
+// publish stores the requests whose lanes are in the ledger. It sets the error
+// of each that it refuses, and returns the publications that are new.
+func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
+	memory, err := t.recall(requests)
+	if err != nil {
+		return nil, err
+	}
+	var events, deliveries, filterErrors [][]any
+	for _, r := range requests {
+		if r.err = t.admit(r, memory); r.err != nil {
+			continue
+		}
+		for _, p := range r.publications {
+			if p.Repeat = memory.answer(p); p.Repeat {
+				continue
+			}
+			e := p.Event
+			e.Key = t.newKey()
+			p.Receipt = resource.Receipt{ID: webhook.EventID.Format(e.Key), Deliveries: len(p.Deliveries)}
+			memory.keep(p, t.now)
+			stored = append(stored, p)
+
+			events = append(events, []any{e.Key, p.Workspace.Key, e.Type, e.Subject, e.Source,
+				e.ContentType, e.CallbackURL, e.Trace, e.Test, int64(len(p.Deliveries)), e.Data})
+			for _, d := range p.Deliveries {
+				d.Event = e
+				deliveries = append(deliveries, t.number(d))
+			}
+			for lane, message := range p.FilterErrors {
+				filterErrors = append(filterErrors, []any{lane, storable(message)})
+			}
+			if !e.CallbackCredentials.Empty() {
+				if err := t.putSecret(p.Workspace.Key, e.Key, secretCallbackURL, e.CallbackCredentials); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	if err := t.remember(memory); err != nil {
+		return nil, err
+	}
+	if err := t.bulk(insertEvents, events); err != nil {
+		return nil, err
+	}
+	if err := t.bulk(insertDeliveries, deliveries); err != nil {
+		return nil, err
+	}
+	return stored, t.bulk(updateFilterErrors, filterErrors)
+}
+
+// admit decides on a whole request before any of it takes a number.
+func (t *tx) admit(r *request, memory *memory) error {
+	for _, p := range r.publications {
+		for _, d := range p.Deliveries {
+			if t.ledger[d.Lane] == nil {
+				return errLaneGone
+			}
+		}
+	}
+	return memory.check(r.publications)
+}
+
+// number gives a new delivery its key and its place in its lane, and returns its row.
+func (t *tx) number(d *webhook.Delivery) []any {
+	lane := t.ledger[d.Lane]
+	switch d.Kind {
+	case resource.KindResend: // keeps its original's number
+	case resource.KindCallback:
+		lane.lastPosition, d.Sequence = lane.lastPosition+1, 1
+	default:
+		lane.lastPosition++
+		d.Sequence = lane.lastPosition
+	}
+	d.Key = t.newKey()
+	if d.Status != resource.Sending {
+		d.DueAt = t.now
+	}
+	return []any{d.Key, lane.workspace, d.Lane, d.Event.Key, lane.lastPosition, d.Sequence, d.Original, d.Profile,
+		micros(d.DueAt), micros(t.now), string(d.Status), string(d.Kind), d.Event.Type, d.Event.Subject}
+}
+
+// PublishAround stores a test event whose one delivery the caller sends itself.
+// Its lane takes the delivery up only if no result has come by its due time.
+func (s *Store) PublishAround(ctx context.Context, p *Publication) error {
+	return s.write(ctx, func(t *tx) error { return t.publishOne(p) })
+}
+
+// Publish stores an event as a part of the edit.
+func (e *Edit) Publish(p *Publication) error { return e.tx.publishOne(p) }
+
+func (t *tx) publishOne(p *Publication) error {
+	r := &request{publications: []*Publication{p}}
+	if err := t.publishNow(r); err != nil {
+		return err
+	}
+	return r.err
+}

@@ -1,0 +1,215 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Conditions that repeat those of the partial indexes, so that SQLite uses them.
+const (
+	unfinished = `status IN ('pending', 'sending', 'retrying')`
+	timed      = `status IN ('sending', 'retrying')`
+	queued     = `status <> 'delivered'`
+)
+
+// inlinePayload selects a small payload along with its delivery. Larger ones
+// are read when their turn comes, so that waiting ones cost little memory.
+const inlinePayload = `CASE WHEN length(e.data) <= 16384 THEN e.data END`
+
+// Search says which of a lane's deliveries its owner wants next.
+type Search struct {
+	Lane     int64
+	Ordering string
+	Limit    int
+	Held     []int64 // already in the owner's hands
+
+	// Under ordering by subject, pending deliveries up to position After have
+	// been passed over, and can only be next if their subject is among Freed.
+	// So a blocked backlog is looked at once, not on every search.
+	After int64
+	Freed []string
+}
+
+// Found is the answer to a Search.
+type Found struct {
+	Deliveries []Queued
+	NextDueAt  time.Time // when to search again; zero if there is nothing more
+	After      int64     // for the next search
+}
+
+// Queued is a delivery that is due. Its event's data is nil if it is large.
+type Queued struct {
+	*webhook.Delivery
+	Size int
+}
+
+// candidate is a delivery that may be next.
+type candidate struct {
+	id, position int64
+	dueAt        time.Time // zero for a pending one, which is always due
+	blocked      bool
+}
+
+const candidateColumns = `d.id, d.position, CASE WHEN d.status = 'pending' THEN 0 ELSE d.due_at END, `
+
+// behindSubject is true of a delivery, d, that must wait for an earlier one of its subject.
+const behindSubject = `(d.kind = 'event' AND d.subject <> '' AND EXISTS (SELECT 1 FROM hookline.deliveries
+	/*sqlite: INDEXED BY deliveries_in_line */
+	WHERE lane = d.lane AND subject = d.subject AND subject <> '' AND ` + unfinished + ` AND position < d.position AND kind = 'event'))`
+
+func (c conn) candidates(text string, args ...any) ([]candidate, error) {
+	return collect(c.rows(`SELECT `+candidateColumns+text, args...),
+		func(c *candidate) []any { return []any{&c.id, &c.position, instant{&c.dueAt}, &c.blocked} })
+}
+
+// Due finds deliveries that may be sent now.
+func (s *Store) Due(ctx context.Context, search Search) (Found, error) {
+	c, now := s.read(ctx), s.Now()
+	find := c.searchAll
+	if search.Ordering == resource.OrderEndpoint {
+		find = c.searchHead
+	}
+	found := Found{After: search.After}
+	candidates, err := find(search, now, &found)
+	if err != nil {
+		return found, err
+	}
+	var due []int64
+	for _, next := range candidates {
+		switch {
+		case next.blocked || slices.Contains(search.Held, next.id):
+		case !next.dueAt.After(now):
+			due = append(due, next.id)
+		case found.NextDueAt.IsZero() || next.dueAt.Before(found.NextDueAt):
+			found.NextDueAt = next.dueAt
+		}
+	}
+	if len(due) > 0 {
+		found.Deliveries, err = s.loadDeliveries(c, `d.id = ANY($1) AND d.status || '' IN ('pending', 'sending', 'retrying')
+			ORDER BY d.position, d.id`, due)
+	}
+	return found, err
+}
+
+// searchAll takes from both retries and first attempts, so that neither starves the other.
+func (c conn) searchAll(search Search, now time.Time, found *Found) ([]candidate, error) {
+	blocked := "FALSE"
+	if search.Ordering == resource.OrderSubject {
+		blocked = behindSubject
+	}
+	held := append([]int64{0}, search.Held...) // never an empty list, which PostgreSQL would get as NULL
+	retries, err := c.candidates(`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_timed */
+		WHERE lane = $1 AND `+timed+` AND NOT id = ANY($2) AND NOT `+blocked+` ORDER BY due_at LIMIT $3`,
+		search.Lane, held, search.Limit)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := c.candidates(blocked+` FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_queue */
+		WHERE lane = $1 AND status = 'pending' AND `+queued+` AND position > $2 AND NOT id = ANY($3) ORDER BY position LIMIT $4`,
+		search.Lane, search.After, held, search.Limit)
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(retries, pending)
+	if search.Ordering == resource.OrderSubject {
+		if len(pending) > 0 {
+			// A resend shares the newest position, so that one is looked at again.
+			found.After = max(search.After, pending[len(pending)-1].position-1)
+		}
+		for _, subject := range search.Freed {
+			head, err := c.candidates(`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_in_line */
+				WHERE lane = $1 AND subject = $2 AND subject <> '' AND `+unfinished+` AND kind = 'event' ORDER BY position LIMIT 1`,
+				search.Lane, subject)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, head...)
+		}
+	}
+	if len(pending) == search.Limit || len(retries) == search.Limit && !retries[len(retries)-1].dueAt.After(now) {
+		found.NextDueAt = now
+	}
+	return all, nil
+}
+
+// lowestUnfinished selects the id of the delivery at the head of lane $1.
+var lowestUnfinished = `SELECT id FROM (` + lowestWith("pending") + ` UNION ALL ` + lowestWith("sending") +
+	` UNION ALL ` + lowestWith("retrying") + `) heads ORDER BY position LIMIT 1`
+
+func lowestWith(status string) string {
+	return `SELECT * FROM (SELECT id, position FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
+		WHERE lane = $1 AND status = '` + status + `' AND ` + queued + ` AND kind = 'event' ORDER BY position LIMIT 1) head`
+}
+
+// searchHead finds the lowest unfinished number, and the tests and resends that go
+// around it. The owner of an ordered lane searches again after every result.
+func (c conn) searchHead(search Search, _ time.Time, _ *Found) ([]candidate, error) {
+	return c.candidates(`FALSE FROM hookline.deliveries d WHERE id = (`+lowestUnfinished+`)
+		UNION ALL SELECT * FROM (SELECT `+candidateColumns+`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_out_of_line */
+			WHERE lane = $1 AND kind IN ('test', 'resend') AND `+unfinished+` ORDER BY id LIMIT $2) around`,
+		search.Lane, search.Limit)
+}
+
+// loadDeliveries reads deliveries, d, with their events.
+func (s *Store) loadDeliveries(c conn, where string, args ...any) (all []Queued, err error) {
+	err = c.rows(`SELECT d.id, d.lane, d.kind, d.original, d.profile, d.sequence, d.status, d.due_at, d.attempts, d.step,
+			e.id, e.type, e.subject, e.source, e.content_type, e.callback_url, e.trace, e.is_test,
+			coalesce(length(e.data), 0), `+inlinePayload+`, s.sealed
+		FROM hookline.deliveries d
+		JOIN hookline.events e ON e.id = d.event
+		LEFT JOIN hookline.secrets s ON e.callback_url <> '' AND s.owner = e.id AND s.kind = '`+string(secretCallbackURL)+`'
+		WHERE `+where, args...).each(func(rows *sql.Rows) error {
+		e := &webhook.Event{}
+		d := Queued{Delivery: &webhook.Delivery{Event: e}}
+		var sealed []byte
+		err := rows.Scan(&d.Key, &d.Lane, &d.Kind, &d.Original, &d.Profile, &d.Sequence, &d.Status, instant{&d.DueAt}, &d.Attempts, &d.Step,
+			&e.Key, &e.Type, &e.Subject, &e.Source, &e.ContentType, &e.CallbackURL, &e.Trace, &e.Test, &d.Size, &e.Data, &sealed)
+		e.CallbackCredentials.Unreadable = !s.openSecret(sealed, e.Key, secretCallbackURL, &e.CallbackCredentials)
+		all = append(all, d)
+		return err
+	})
+	return all, err
+}
+
+// Payload reads an event's data if it is not in memory. It stays nil if the event is erased.
+func (s *Store) Payload(ctx context.Context, event *webhook.Event) error {
+	if event.Data != nil {
+		return nil
+	}
+	return optional(s.read(ctx).row(`SELECT data FROM hookline.events WHERE id = $1`, event.Key).scan(&event.Data))
+}
+
+// DropWaiting ends the unfinished deliveries of a lane, for as long as its
+// endpoint stays disabled or deleted.
+func (s *Store) DropWaiting(ctx context.Context, lane int64) error {
+	return s.sweep(ctx, func(t *tx) (bool, error) {
+		if err := t.lockLanes(lane); err != nil {
+			return false, err
+		}
+		if live, err := t.laneIsLive(lane); err != nil || live {
+			return false, err
+		}
+		return t.dropSome(lane)
+	})
+}
+
+// laneIsLive reports whether a lane may send. The answer holds while it is locked.
+func (t *tx) laneIsLive(lane int64) (live bool, err error) {
+	if webhook.IsCallbackLane(lane) {
+		return true, nil
+	}
+	err = t.row(`SELECT disabled_reason = '' AND deleted_at = 0 FROM hookline.endpoints WHERE id = $1`, lane).scan(&live)
+	return live, optional(err)
+}
+
+func (t *tx) dropSome(lane int64) (more bool, err error) {
+	dropped, err := t.change(`UPDATE hookline.deliveries SET status = 'dropped', updated_at = $2 WHERE id IN (
+		SELECT id FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
+		WHERE lane = $1 AND `+unfinished+` AND `+queued+` ORDER BY status, position LIMIT $3)`, lane, t.now, sweepSize)
+	return dropped == sweepSize, err
+}

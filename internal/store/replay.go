@@ -1,0 +1,149 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// roundTimeout is how long a replay round waits for its next call.
+const roundTimeout = time.Hour
+
+// replayable leaves out tests, resends and erased events.
+const replayable = `kind IN ('event', 'callback') AND cause <> '` + string(webhook.CauseErased) + `'`
+
+// ErrDisabled refuses what a disabled endpoint cannot be asked to do.
+var ErrDisabled = webhook.Conflict("ENDPOINT_DISABLED", "the endpoint is disabled; enable it first")
+
+type replayRow struct{ id, lane, position int64 }
+
+func (r *replayRow) columns() []any { return []any{&r.id, &r.lane, &r.position} }
+
+// Replay puts up to limit of an endpoint's failed and dropped deliveries back
+// at the start of their schedule, oldest first, going on with its round.
+func (s *Store) Replay(ctx context.Context, workspace *webhook.Workspace, endpoint *webhook.Endpoint, since time.Time, limit int) (resource.Replay, error) {
+	c, lane := s.read(ctx), endpoint.Key
+	after, err := c.roundPosition(lane, since, s.Now())
+	if err != nil {
+		return resource.Replay{}, err
+	}
+	// Searching happens outside any transaction, however much it has to pass over.
+	var rows []replayRow
+	for _, status := range []string{"failed", "dropped"} {
+		some, err := collect(c.rows(`SELECT id, lane, position FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
+			WHERE lane = $1 AND status = '`+status+`' AND `+queued+` AND position > $2 AND id + 0 >= $3 AND `+replayable+`
+			ORDER BY position LIMIT $4`, lane, after, webhook.KeyAt(since), limit+1), (*replayRow).columns)
+		if err != nil {
+			return resource.Replay{}, err
+		}
+		rows = append(rows, some...)
+	}
+	slices.SortFunc(rows, func(a, b replayRow) int { return cmp.Compare(a.position, b.position) })
+	answer := resource.Replay{HasMore: len(rows) > limit}
+	rows = rows[:min(len(rows), limit)]
+
+	err = s.sweep(ctx, func(t *tx) (more bool, err error) {
+		step := rows[:min(len(rows), sweepSize)]
+		rows = rows[len(step):]
+		if err := t.lockLanes(lane); err != nil {
+			return false, err
+		}
+		if live, err := t.laneIsLive(lane); err != nil || !live {
+			return false, cmp.Or(err, ErrDisabled)
+		}
+		// A call that runs beside this one may have gone further.
+		reached, err := t.roundPosition(lane, since, t.now)
+		if err != nil {
+			return false, err
+		}
+		step = slices.DeleteFunc(step, func(r replayRow) bool { return r.position <= reached })
+		if len(step) > 0 {
+			reached = step[len(step)-1].position
+		}
+		replayed, err := t.restart(step)
+		if err != nil {
+			return false, err
+		}
+		answer.Replayed += replayed
+		if endpoint.Ordering != resource.OrderNone && replayed > 0 {
+			t.changed(workspaceKey(workspace.ID)) // lower numbers go ahead of what its lane has in memory
+		}
+		if len(rows) == 0 && !answer.HasMore {
+			return false, t.exec(`DELETE FROM hookline.replay_rounds WHERE lane = $1`, lane)
+		}
+		return len(rows) > 0, t.exec(`INSERT INTO hookline.replay_rounds (lane, since, position, touched_at) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (lane) DO UPDATE SET since = $2, position = $3, touched_at = $4`, lane, since, reached, t.now)
+	})
+	return answer, err
+}
+
+// roundPosition returns how far a lane's round has got, or 0 if a new one begins.
+func (c conn) roundPosition(lane int64, since, now time.Time) (position int64, err error) {
+	err = c.row(`SELECT position FROM hookline.replay_rounds WHERE lane = $1 AND since = $2 AND touched_at > $3`,
+		lane, since, now.Add(-roundTimeout)).scan(&position)
+	return position, optional(err)
+}
+
+// restart begins the schedule again for deliveries whose lanes are locked.
+func (t *tx) restart(rows []replayRow) (restarted int, err error) {
+	if len(rows) == 0 {
+		return 0, nil
+	}
+	ids := make([]int64, len(rows))
+	for i, row := range rows {
+		ids[i] = row.id
+		t.ledger[row.lane].wake(t.now)
+	}
+	return t.change(`UPDATE hookline.deliveries SET status = 'pending', step = 0, due_at = $2, updated_at = $2, cause = '', message = ''
+		WHERE id = ANY($1) AND status || '' IN ('failed', 'dropped') AND `+replayable, ids, t.now)
+}
+
+// ReplayAll replays deliveries that failed in a time range, oldest first, in
+// every workspace. It passes over those whose endpoint is disabled or gone.
+func (s *Store) ReplayAll(ctx context.Context, in resource.ReplayAllInput) (answer resource.ReplayAll, err error) {
+	p, err := newPager(resource.Paging{Cursor: cmp.Or(in.Cursor, cursor{}.String()), Limit: in.Limit})
+	if err != nil {
+		return answer, err
+	}
+	rows, err := collect(s.read(ctx).rows(`SELECT id, lane, position FROM hookline.deliveries d
+		/*sqlite: INDEXED BY deliveries_by_status_anywhere */
+		WHERE status = 'failed' AND `+queued+` AND id > $1 AND updated_at >= $2 AND updated_at < $3 AND `+replayable+`
+			AND EXISTS (SELECT 1 FROM hookline.workspaces WHERE id = d.workspace AND deleted_at = 0)
+			AND NOT EXISTS (SELECT 1 FROM hookline.endpoints WHERE id = d.lane AND (disabled_reason <> '' OR deleted_at > 0))
+		ORDER BY id LIMIT $4`, p.before.id, in.Since, in.Until, p.limit()), (*replayRow).columns)
+	if err != nil || len(rows) == 0 {
+		return answer, err
+	}
+	page := pageOf(p, rows, func(r replayRow) int64 { return r.id })
+	rows, answer.NextCursor, answer.HasMore = page.Data, page.NextCursor, page.NextCursor != nil
+
+	err = s.sweep(ctx, func(t *tx) (more bool, err error) {
+		step := rows[:min(len(rows), sweepSize)]
+		rows = rows[len(step):]
+		lanes := map[int64]bool{}
+		for _, row := range step {
+			lanes[row.lane] = true
+		}
+		ids := slices.Collect(maps.Keys(lanes))
+		if err := t.lockLanes(ids...); err != nil {
+			return false, err
+		}
+		ordered, err := column[string](t.rows(`SELECT DISTINCT w.public_id FROM hookline.endpoints e
+			JOIN hookline.workspaces w ON w.id = e.workspace WHERE e.id = ANY($1) AND e.ordering <> 'none' AND w.deleted_at = 0`, ids))
+		if err != nil {
+			return false, err
+		}
+		for _, workspace := range ordered {
+			t.changed(workspaceKey(workspace))
+		}
+		replayed, err := t.restart(slices.DeleteFunc(step, func(r replayRow) bool { return t.ledger[r.lane] == nil }))
+		answer.Replayed += replayed
+		return len(rows) > 0, err
+	})
+	return answer, err
+}

@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// secretKind says which of its owner's secrets a row holds.
+type secretKind string
+
+const (
+	secretSigning     secretKind = "signing"      // an endpoint's webhook.Signing
+	secretCredentials secretKind = "credentials"  // an endpoint's webhook.Credentials
+	secretCallback    secretKind = "callback"     // a workspace's webhook.Signing
+	secretCallbackURL secretKind = "callback_url" // an event's webhook.Credentials
+)
+
+// secretRow is what a sealed value is bound to, so that it opens nowhere else.
+func secretRow(owner int64, kind secretKind) string { return fmt.Sprintf("%s/%d", kind, owner) }
+
+// putSecret seals a value as JSON, in place of any earlier one.
+func (t *tx) putSecret(workspace, owner int64, kind secretKind, value any) error {
+	plain, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	ring := t.store.ring
+	return t.exec(`INSERT INTO hookline.secrets (owner, kind, workspace, key_tag, sealed) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (owner, kind) DO UPDATE SET key_tag = excluded.key_tag, sealed = excluded.sealed, tries = 0, unreadable = FALSE`,
+		owner, string(kind), workspace, ring.Tag(), ring.Seal(plain, secretRow(owner, kind)))
+}
+
+func (t *tx) deleteSecret(owner int64, kind secretKind) error {
+	return t.exec(`DELETE FROM hookline.secrets WHERE owner = $1 AND kind = $2`, owner, string(kind))
+}
+
+// openSecret decodes a sealed value, and reports whether it could. NULL, for no
+// secret, leaves into as it is.
+func (s *Store) openSecret(sealed []byte, owner int64, kind secretKind, into any) (readable bool) {
+	if sealed == nil {
+		return true
+	}
+	plain, err := s.ring.Open(sealed, secretRow(owner, kind))
+	if err != nil {
+		s.log.Error("a stored secret cannot be opened; what needs it waits until it is replaced, or its key is configured",
+			"secret", secretRow(owner, kind), "error", err)
+		return false
+	}
+	return json.Unmarshal(plain, into) == nil
+}
+
+// checkKeys refuses to go on if no configured key has sealed anything here.
+func (s *Store) checkKeys(ctx context.Context) error {
+	tags, err := column[[]byte](s.read(ctx).rows(`SELECT DISTINCT key_tag FROM hookline.secrets`))
+	if err != nil || len(tags) == 0 || slices.ContainsFunc(tags, s.ring.Has) {
+		return err
+	}
+	return errors.New("none of the encryption keys fits this database; give --encryption-keys the key that sealed its secrets, " +
+		"or put that key's file back in the data folder")
+}

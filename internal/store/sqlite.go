@@ -1,0 +1,255 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// SQLiteFile is the database's name in the data folder.
+const SQLiteFile = "hookline.db"
+
+// maxWAL is the size past which readers are made to let the WAL start again.
+const maxWAL = 128 << 20
+
+// sqliteEngine is one writing connection, taken in turns, and a pool of readers.
+type sqliteEngine struct {
+	path     string
+	folder   *flock.Flock
+	pools    []*sql.DB
+	turn     chan struct{} // held by the one transaction; first come, first served
+	conn     *sql.Conn
+	writer   *statements
+	readers  *statements
+	monitors *statements
+}
+
+func openSQLite(ctx context.Context, opts Options) (_ engine, err error) {
+	dir, err := filepath.Abs(opts.Dir)
+	if err != nil {
+		return nil, err
+	}
+	e := &sqliteEngine{path: filepath.Join(dir, SQLiteFile), folder: flock.New(filepath.Join(dir, "lock")), turn: make(chan struct{}, 1)}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, e.close())
+		}
+	}()
+	if err := e.claimFolder(opts.Visitor); err != nil {
+		return nil, err
+	}
+	// As durable as fsync, and spares a journal write. Not every system has it.
+	_, _ = sqlite.Fdatasync(true)
+
+	writer := e.pool(1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
+		"cache_size(-16384)", "wal_autocheckpoint(8000)", fmt.Sprintf("journal_size_limit(%d)", maxWAL/2))
+	if e.conn, err = writer.Conn(ctx); err != nil {
+		return nil, fmt.Errorf("open %s: %w", e.path, err)
+	}
+	e.writer = &statements{prepare: e.conn.PrepareContext}
+	e.readers = &statements{prepare: e.pool(6, "query_only(ON)").PrepareContext}
+	e.monitors = &statements{prepare: e.pool(1, "query_only(ON)").PrepareContext}
+	return e, nil
+}
+
+func (e *sqliteEngine) claimFolder(visitor bool) error {
+	dir := filepath.Dir(e.path)
+	if visitor {
+		if _, err := os.Stat(e.path); err != nil {
+			return fmt.Errorf("no database in %s; name the server's folder with --data: %w", dir, err)
+		}
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if locked, err := e.folder.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("another server is using the data folder %s; stop it, or choose another folder with --data", dir)
+	}
+	// SQLite gives its other files the mode of this one.
+	file, err := os.OpenFile(e.path, os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (e *sqliteEngine) pool(size int, pragmas ...string) *sql.DB {
+	query := url.Values{"_pragma": append(pragmas, "busy_timeout(5000)")}
+	dsn := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(e.path), "/"), RawQuery: query.Encode()}
+	db, _ := sql.Open("sqlite", dsn.String()) // fails only for an unknown driver
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	e.pools = append(e.pools, db)
+	return db
+}
+
+func (e *sqliteEngine) shared() bool      { return false }
+func (e *sqliteEngine) reader() executor  { return e.readers }
+func (e *sqliteEngine) monitor() executor { return e.monitors }
+
+// takeTurn runs fn with the writing connection to itself. Once begun, fn is not
+// cancelled: an interrupted statement would cost the connection.
+func (e *sqliteEngine) takeTurn(ctx context.Context, fn func(context.Context) error) error {
+	select {
+	case e.turn <- struct{}{}:
+	case <-ctx.Done():
+		return unavailable(ctx.Err())
+	}
+	defer func() { <-e.turn }()
+	return fn(context.Background())
+}
+
+func (e *sqliteEngine) transact(ctx context.Context, fn func(context.Context, executor) error) error {
+	return e.takeTurn(ctx, func(ctx context.Context) error { return bracket(ctx, e.writer, "BEGIN IMMEDIATE", fn) })
+}
+
+// With one transaction at a time and one node, these have nothing to do.
+func (e *sqliteEngine) lock(conn, string) error  { return nil }
+func (e *sqliteEngine) prepareSchema(conn) error { return nil }
+func (e *sqliteEngine) identify(int64)           {}
+func (e *sqliteEngine) evict(conn, int64) error  { return nil }
+func (e *sqliteEngine) hint(hint)                {}
+
+func (e *sqliteEngine) writeRows(c conn, b *bulk, rows [][]any) error {
+	stmt, err := e.writer.get(c.ctx, b.perRow)
+	if err != nil {
+		return err
+	}
+	args := make([]any, len(b.order))
+	for _, row := range rows {
+		for i, column := range b.order {
+			args[i] = row[column]
+		}
+		if _, err := stmt.ExecContext(c.ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *sqliteEngine) list(values any) any {
+	if blobs, ok := values.([][]byte); ok {
+		texts := make([]string, len(blobs))
+		for i, blob := range blobs {
+			texts[i] = hex.EncodeToString(blob)
+		}
+		values = texts
+	}
+	encoded, _ := json.Marshal(values) // numbers and strings always encode
+	return string(encoded)
+}
+
+func (e *sqliteEngine) conflicted(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT
+}
+
+// run bounds the WAL, which overlapping readers can keep from starting again.
+func (e *sqliteEngine) run(ctx context.Context, _ func(hint)) {
+	for sleep(ctx, 250*time.Millisecond) {
+		if wal, err := os.Stat(e.path + "-wal"); err == nil && wal.Size() > maxWAL {
+			_ = e.checkpoint(ctx) // tried again at the next look
+		}
+	}
+}
+
+// checkpoint moves the WAL into the database file and empties it.
+func (e *sqliteEngine) checkpoint(ctx context.Context) error {
+	return e.takeTurn(ctx, func(ctx context.Context) error {
+		// Publishing waits meanwhile, so a long reader is not waited out.
+		_, err := e.conn.ExecContext(ctx, "PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE)")
+		_, restoreErr := e.conn.ExecContext(ctx, "PRAGMA busy_timeout = 5000")
+		return errors.Join(err, restoreErr)
+	})
+}
+
+func (e *sqliteEngine) close() error {
+	var errs []error
+	if e.conn != nil {
+		e.writer.close()
+		errs = append(errs, e.conn.Close())
+	}
+	for _, pool := range e.pools {
+		errs = append(errs, pool.Close())
+	}
+	return errors.Join(append(errs, e.folder.Close())...)
+}
+
+// statements prepares each query once, since parsing costs more than running.
+type statements struct {
+	prepare  func(context.Context, string) (*sql.Stmt, error)
+	prepared sync.Map
+}
+
+func (s *statements) get(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, ok := s.prepared.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := s.prepare(ctx, toSQLite(query))
+	if err != nil {
+		return nil, err
+	}
+	if first, raced := s.prepared.LoadOrStore(query, stmt); raced {
+		return first.(*sql.Stmt), stmt.Close()
+	}
+	return stmt, nil
+}
+
+func (s *statements) exec(ctx context.Context, query string, args []any) (sql.Result, error) {
+	stmt, err := s.get(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.ExecContext(ctx, args...)
+}
+
+func (s *statements) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	stmt, err := s.get(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(ctx, args...)
+}
+
+func (s *statements) close() {
+	for _, stmt := range s.prepared.Range {
+		stmt.(*sql.Stmt).Close()
+	}
+}
+
+var (
+	sqliteWords = strings.NewReplacer(
+		"hookline.", "",
+		"FOR UPDATE SKIP LOCKED", "",
+		"FOR UPDATE", "",
+		"BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY", // the row id, which needs no index
+		"BYTEA", "BLOB",
+	)
+	anyBlob  = regexp.MustCompile(`= ANY\((\$\d+)::bytea\[\]\)`)
+	anyValue = regexp.MustCompile(`= ANY\((\$\d+)\)`)
+)
+
+func toSQLite(query string) string {
+	query = anyBlob.ReplaceAllString(query, "IN (SELECT unhex(value) FROM json_each($1))")
+	query = anyValue.ReplaceAllString(query, "IN (SELECT value FROM json_each($1))")
+	return sqliteWords.Replace(enable("sqlite", query))
+}

@@ -1,0 +1,118 @@
+// Package store keeps everything on SQLite or PostgreSQL, and owns every
+// transaction.
+//
+// Queries are written once, in PostgreSQL's dialect; sqlite.go translates the
+// few words that differ. Three mechanisms carry the rest:
+//
+//   - The writer (writer.go) commits all waiting publishes and results in one
+//     synced transaction, and hands new deliveries to the dispatcher from memory.
+//   - A lane's row (ledger.go) is locked by whatever changes its deliveries. It
+//     numbers them and names the one node that may send them.
+//   - The cache (cache.go) serves configuration from memory, and an edit returns
+//     only when no node can still be using what it replaced.
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/hookline/hookline/internal/clock"
+	"github.com/hookline/hookline/internal/keyring"
+)
+
+// Options say which database to open, and how.
+type Options struct {
+	// Dir holds the SQLite file. It is ignored when URL is set.
+	Dir string
+	// URL selects PostgreSQL, and Schema the place for the tables in it.
+	URL    string
+	Schema string
+	// Visitor opens the database beside a server that may be running, and so
+	// neither locks nor migrates it.
+	Visitor bool
+	// Lease is how long a silent node keeps its lanes; 15 seconds by default.
+	Lease time.Duration
+
+	Keys  *keyring.Keyring
+	Clock *clock.Clock
+	Log   *slog.Logger
+}
+
+// Store is the database. It is safe for concurrent use.
+type Store struct {
+	engine engine
+	ring   *keyring.Keyring
+	clock  *clock.Clock
+	log    *slog.Logger
+
+	keys     keyMaker
+	cache    cache
+	node     node
+	writer   writer
+	totals   totals
+	arrivals arrivals
+	profiles sync.Map // version → *profile.Profile
+	alerts   signal
+
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Open connects to the database and brings its schema up to date.
+func Open(ctx context.Context, opts Options) (*Store, error) {
+	open := openSQLite
+	if opts.URL != "" {
+		open = openPostgres
+	}
+	engine, err := open(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{engine: engine, ring: opts.Keys, clock: opts.Clock, log: opts.Log, alerts: newSignal()}
+	s.keys.slot = visitorSlot
+	s.node.init(cmp.Or(opts.Lease, defaultLease))
+	s.writer.ready = newSignal()
+
+	if err := s.migrate(ctx, opts.Visitor); err != nil {
+		return nil, errors.Join(err, engine.close())
+	}
+	return s, nil
+}
+
+// Start makes this process a node: it may publish, and d is given lanes to send.
+func (s *Store) Start(ctx context.Context, d Dispatcher) error {
+	if err := s.checkKeys(ctx); err != nil {
+		return err
+	}
+	if err := s.join(ctx); err != nil {
+		return err
+	}
+	s.writer.dispatcher = d
+	if err := s.look(ctx); err != nil {
+		return err
+	}
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	s.background.Go(func() { s.runWriter(ctx) })
+	s.background.Go(func() { s.watch(ctx) })
+	s.background.Go(func() { s.heartbeat(ctx) })
+	s.background.Go(func() { s.engine.run(ctx, s.hinted) })
+	return nil
+}
+
+// Close writes what is waiting, gives up this node's lanes, and disconnects.
+func (s *Store) Close() error {
+	var err error
+	if s.stop != nil {
+		s.stop()
+		s.background.Wait()
+		err = s.leave(context.Background())
+	}
+	return errors.Join(err, s.engine.close())
+}
+
+// Now returns the time, on which all nodes agree.
+func (s *Store) Now() time.Time { return s.clock.Now() }

@@ -1,0 +1,30 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Throttle counts one use of a name, over all nodes. If it has already been used
+// limit times within the window, nothing is counted and the result is how long
+// to wait.
+func (s *Store) Throttle(ctx context.Context, name string, limit int, window time.Duration) (wait time.Duration, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		if err := t.lock("throttle " + name); err != nil {
+			return err
+		}
+		var used int
+		var freeAt time.Time
+		err := t.row(`SELECT count(*), min(expires_at) FROM hookline.throttles WHERE name = $1 AND expires_at > $2`,
+			name, t.now).scan(&used, instant{&freeAt})
+		if err != nil {
+			return err
+		}
+		if used >= limit {
+			wait = freeAt.Sub(t.now)
+			return nil
+		}
+		return t.exec(`INSERT INTO hookline.throttles (id, name, expires_at) VALUES ($1, $2, $3)`, t.newKey(), name, t.now.Add(window))
+	})
+	return wait, err
+}

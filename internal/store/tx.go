@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// tx is a write transaction. To keep clear of deadlocks, it takes its locks in
+// this order: a workspace, lanes, anything else, and last the list of changes.
+type tx struct {
+	conn
+	store    *Store
+	now      time.Time
+	ledger   ledger
+	changes  []cacheKey
+	revision int64
+}
+
+// write runs fn in a transaction. If fn reported changes, write returns once no
+// node can still be using what they replaced.
+func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
+	return s.writeWithin(ctx, callTimeout, fn)
+}
+
+func (s *Store) writeWithin(ctx context.Context, timeout time.Duration, fn func(*tx) error) error {
+	// A caller that goes away must not leave a commit's outcome unknown.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer cancel()
+
+	t := &tx{store: s}
+	err := s.engine.transact(ctx, func(ctx context.Context, x executor) error {
+		t.conn, t.now = conn{ctx: ctx, executor: x, engine: s.engine}, s.Now()
+		if err := fn(t); err != nil {
+			return err
+		}
+		if err := t.saveLanes(); err != nil {
+			return err
+		}
+		return t.logChanges()
+	})
+	s.cache.drop(t.changes...) // even after an error, the commit may have happened
+	if err != nil {
+		return err
+	}
+	s.announce(t.ledger)
+	if len(t.changes) > 0 {
+		s.awaitNodes(ctx, t.revision)
+	}
+	return nil
+}
+
+// bracket runs fn between begin and COMMIT, and leaves no transaction open
+// whatever happens.
+func bracket(ctx context.Context, x executor, begin string, fn func(context.Context, executor) error) error {
+	committed := false
+	defer func() {
+		if !committed {
+			_, _ = x.exec(ctx, "ROLLBACK", nil) // fails when the error has already ended it
+		}
+	}()
+	if _, err := x.exec(ctx, begin, nil); err != nil {
+		return unavailable(err)
+	}
+	if err := fn(ctx, x); err != nil {
+		return err
+	}
+	_, err := x.exec(ctx, "COMMIT", nil)
+	committed = err == nil
+	return unavailable(err)
+}
+
+func (t *tx) newKey() int64 { return t.store.keys.next(t.now) }
+
+// sweepSize is how many rows one step of a large change touches. A step then
+// takes about as long as a commit of publishes, which may be waiting behind it.
+const sweepSize = 100
+
+// sweep runs step in one transaction after another until it has no more to do.
+// It rests between them, so that most of the database's time goes to others.
+func (s *Store) sweep(ctx context.Context, step func(*tx) (more bool, err error)) error {
+	for {
+		var more bool
+		var began time.Time
+		err := s.write(ctx, func(t *tx) (err error) {
+			began = time.Now()
+			more, err = step(t)
+			return err
+		})
+		if err != nil || !more {
+			return err
+		}
+		if !sleep(ctx, 2*time.Since(began)) {
+			return unavailable(ctx.Err())
+		}
+	}
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Staleness is how long a node trusts its cache and its lease after it last
+// looked at the database. It is also the longest that an edit waits for a node.
+const Staleness = time.Second
+
+// pollInterval is how often a node looks. Hints only make it sooner.
+const pollInterval = 100 * time.Millisecond
+
+var errOutOfTouch = unavailable(errors.New("this node is out of touch with it"))
+
+// Current reports whether this node has lately seen every edit and its own
+// lease. While it has not, it must neither send nor accept anything.
+func (s *Store) Current() bool {
+	return time.Since(s.node.born) < time.Duration(s.node.currentUntil.Load())
+}
+
+func (s *Store) awaitCurrent(ctx context.Context) error {
+	for waited := time.Duration(0); !s.Current(); waited += 10 * time.Millisecond {
+		if waited >= 2*Staleness || s.node.cutOff.Load() || !sleep(ctx, 10*time.Millisecond) {
+			return errOutOfTouch
+		}
+	}
+	return nil
+}
+
+// Ready returns why this node cannot do its work now, or nil.
+func (s *Store) Ready(ctx context.Context) error {
+	if s.node.cutOff.Load() {
+		return errOutOfTouch
+	}
+	if err := s.awaitCurrent(ctx); err != nil {
+		return err
+	}
+	if s.writer.failing.Load() {
+		return unavailable(errors.New("its last commit failed"))
+	}
+	if since := s.writer.busySince.Load(); since != 0 && time.Since(s.node.born)-time.Duration(since) > callTimeout/2 {
+		return unavailable(errors.New("a commit has stalled"))
+	}
+	return nil
+}
+
+func (s *Store) hinted(h hint) {
+	if h == hintWork {
+		s.writer.askToClaim()
+	} else {
+		s.node.look.raise()
+	}
+}
+
+func (s *Store) watch(ctx context.Context) {
+	for s.node.look.wait(ctx, pollInterval) {
+		err := s.look(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		switch wasCutOff := s.node.cutOff.Swap(err != nil); {
+		case err != nil && !wasCutOff:
+			s.log.Error("lost touch with the database", "error", err)
+		case err == nil && wasCutOff:
+			s.log.Info("the database is back")
+		}
+		if err != nil {
+			s.node.seen.Store(-1) // it may come back as a replica that lacks what we saw
+		}
+	}
+}
+
+// look applies other nodes' edits, learns who is running, and checks for work.
+func (s *Store) look(ctx context.Context) error {
+	began := time.Since(s.node.born)
+	c := conn{ctx, s.engine.monitor(), s.engine, 3 * Staleness}
+	if err := s.applyChanges(c); err != nil {
+		return err
+	}
+	if leased, err := s.readNodes(c); err != nil || !leased {
+		return err
+	}
+	s.node.currentUntil.Store(int64(began + Staleness))
+
+	due, err := s.dueLanes(c, 1)
+	if len(due) > 0 || s.writer.failing.Load() {
+		s.writer.askToClaim()
+	}
+	return err
+}
+
+func (s *Store) applyChanges(c conn) error {
+	type change struct {
+		revision int64
+		cacheKey
+	}
+	seen := s.node.seen.Load()
+	changes, err := collect(c.rows(`SELECT revision, kind, id FROM hookline.changes WHERE revision >= $1 ORDER BY revision`, seen),
+		func(c *change) []any { return []any{&c.revision, &c.kind, &c.id} })
+	if err != nil {
+		return err
+	}
+	// The change last seen comes first, unless some have been pruned or lost.
+	if seen != 0 && (len(changes) == 0 || changes[0].revision != seen) || len(changes) >= keptChanges {
+		s.cache.clear()
+	}
+	var latest int64
+	for _, change := range changes {
+		if latest = change.revision; latest > seen {
+			s.cache.drop(change.cacheKey)
+		}
+	}
+	if s.node.seen.Swap(latest) != latest {
+		s.node.beat.raise()
+	}
+	return nil
+}

@@ -1,0 +1,38 @@
+package webhook
+
+import (
+	"net/url"
+	"strings"
+)
+
+// Mask stands for a write-only value. Given back, it keeps the stored one.
+const Mask = "****"
+
+// MaskUserinfo splits a URL into the form that is stored and shown, and the
+// userinfo that is sealed. A user name with no password is itself the secret.
+func MaskUserinfo(u *url.URL) (masked, userinfo string) {
+	if u.User == nil {
+		return u.String(), ""
+	}
+	shown := Mask
+	if _, hasPassword := u.User.Password(); hasPassword {
+		shown = url.User(u.User.Username()).String() + ":" + Mask
+	}
+	userinfo = u.User.String()
+	return strings.Replace(u.String(), "//"+userinfo+"@", "//"+shown+"@", 1), userinfo
+}
+
+// HasMaskedUserinfo reports whether a URL is in the form that MaskUserinfo shows.
+func HasMaskedUserinfo(u *url.URL) bool {
+	password, hasPassword := u.User.Password()
+	return password == Mask || !hasPassword && u.User.Username() == Mask
+}
+
+// UnmaskUserinfo reverses MaskUserinfo.
+func UnmaskUserinfo(masked, userinfo string) (*url.URL, error) {
+	if scheme, rest, _ := strings.Cut(masked, "//"); userinfo != "" {
+		_, host, _ := strings.Cut(rest, "@")
+		masked = scheme + "//" + userinfo + "@" + host
+	}
+	return url.Parse(masked)
+}
