@@ -1,0 +1,129 @@
+// Package dispatch sends deliveries: it schedules them, makes each attempt,
+// decides what follows, and has the result recorded.
+//
+// Each endpoint with work is a lane (lane.go): a goroutine with its own queue
+// and limits, so that a slow receiver holds up nobody else. What a lane has in
+// memory is only a shortcut. The backlog lives in the database, and a lane can
+// forget everything but its open requests at any moment. Every kind of attempt
+// takes the one path in send.go.
+package dispatch
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"github.com/hookline/hookline/internal/egress"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/telemetry"
+)
+
+const (
+	// maxLanes bounds memory. Other lanes wait in the database for their turn.
+	maxLanes = 10_000
+	// Past this many lanes, idle ones are let go without lingering.
+	manyLanes = 1000
+)
+
+// Dispatcher runs the lanes that this node owns.
+type Dispatcher struct {
+	store     *store.Store
+	egress    *egress.Client
+	telemetry *telemetry.Telemetry
+	log       *slog.Logger
+	budget    budget
+
+	// Running ends when lanes must start nothing more, and sending when open
+	// requests must be abandoned.
+	running, sending context.Context
+	stop, abandon    context.CancelFunc
+	group            sync.WaitGroup
+	count            atomic.Int64
+
+	mu    sync.Mutex
+	lanes map[int64]*lane
+	ended []*lane // stopped, and not yet released in the database
+}
+
+// New returns a dispatcher, which is idle until the store assigns it work.
+func New(s *store.Store, client *egress.Client, t *telemetry.Telemetry, log *slog.Logger) *Dispatcher {
+	d := &Dispatcher{store: s, egress: client, telemetry: t, log: log, lanes: map[int64]*lane{}}
+	d.budget.maxOpen = int64(MaxOpenRequests())
+	d.running, d.stop = context.WithCancel(context.Background())
+	d.sending, d.abandon = context.WithCancel(context.Background())
+	return d
+}
+
+// Stop starts no more attempts and waits for the open ones. Any that are still
+// open when ctx ends are abandoned, and spend no retry.
+func (d *Dispatcher) Stop(ctx context.Context) {
+	d.store.Resign()
+	d.mu.Lock()
+	d.stop()
+	for _, l := range d.lanes {
+		l.mailbox.ring()
+	}
+	d.mu.Unlock()
+	defer context.AfterFunc(ctx, d.abandon)()
+	d.group.Wait()
+}
+
+// Room implements [store.Dispatcher].
+func (d *Dispatcher) Room() int {
+	if d.running.Err() != nil {
+		return 0
+	}
+	return max(maxLanes-int(d.count.Load()), 0)
+}
+
+// Committed implements [store.Dispatcher].
+func (d *Dispatcher) Committed(results []*store.Result, assignments []store.Assignment) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, r := range results {
+		if l := d.lanes[r.Lane]; l != nil && l.node == r.Node {
+			l.mailbox.recorded(r)
+		}
+	}
+	for _, a := range assignments {
+		l := d.lanes[a.Lane]
+		if l == nil || l.node != a.Node {
+			if d.running.Err() != nil {
+				continue // the store frees it as this node leaves
+			}
+			l = newLane(d, a)
+			d.lanes[a.Lane] = l
+			d.count.Add(1)
+			d.group.Go(func() {
+				l.run()
+				d.mu.Lock()
+				defer d.mu.Unlock()
+				d.ended = append(d.ended, l)
+				d.store.AskToRelease()
+			})
+		}
+		l.mailbox.assign(a)
+	}
+}
+
+// Releases implements [store.Dispatcher]. Nothing is assigned while it runs, so
+// work that reached a lane as it stopped is accounted for here.
+func (d *Dispatcher) Releases() (releases []store.Release) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, l := range d.ended {
+		if d.lanes[l.id] == l {
+			delete(d.lanes, l.id)
+		}
+		unread := l.mailbox.take()
+		for _, a := range unread.assignments {
+			l.dueBy(a.Delivery.DueAt)
+		}
+		l.dueBy(unread.dueAt)
+		releases = append(releases, store.Release{Lane: l.id, Node: l.node, DueAt: l.dueAt})
+	}
+	d.count.Add(-int64(len(d.ended)))
+	d.ended = nil
+	return releases
+}

@@ -1,0 +1,76 @@
+package dispatch
+
+import (
+	"sync"
+	"time"
+
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/resource"
+)
+
+// mailbox carries news to a lane. Posting never waits, so that one lane cannot
+// hold up the writer that serves all of them.
+type mailbox struct {
+	bell chan struct{}
+	mu   sync.Mutex
+	mail mail
+}
+
+type mail struct {
+	assignments []store.Assignment // each with a new delivery
+	dueAt       time.Time          // of work that is only in the database
+	finished    []*store.Result    // attempts that have ended
+	recorded    []*store.Result    // results that are on disk
+}
+
+func (m *mailbox) ring() {
+	select {
+	case m.bell <- struct{}{}:
+	default:
+	}
+}
+
+func (m *mailbox) post(add func(*mail)) {
+	m.mu.Lock()
+	add(&m.mail)
+	m.mu.Unlock()
+	m.ring()
+}
+
+func (m *mailbox) assign(a store.Assignment) {
+	m.post(func(mail *mail) {
+		mail.dueAt = earliest(mail.dueAt, a.DueAt)
+		switch {
+		case a.Delivery == nil:
+		case len(mail.assignments) < maxQueue:
+			mail.assignments = append(mail.assignments, a)
+		default:
+			mail.dueAt = earliest(mail.dueAt, a.Delivery.DueAt)
+		}
+	})
+}
+
+func (m *mailbox) finished(r *store.Result) {
+	m.post(func(mail *mail) { mail.finished = append(mail.finished, r) })
+}
+
+func (m *mailbox) recorded(r *store.Result) {
+	if r.Status != resource.Sending {
+		m.post(func(mail *mail) { mail.recorded = append(mail.recorded, r) })
+	}
+}
+
+func (m *mailbox) take() (mail mail) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	mail, m.mail = m.mail, mail
+	return mail
+}
+
+// earliest returns the sooner of two times, where zero means never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,39 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hookline/hookline/internal/profile"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+var errErased = errors.New(webhook.ErasedMessage)
+
+// Render returns a delivery as its receiver sees it. It depends only on what
+// never changes, so every attempt, the log and the feed give the same bytes.
+func Render(p *profile.Profile, workspaceID string, d *webhook.Delivery) (profile.Message, []byte, error) {
+	e := d.Event
+	m := profile.Message{
+		ID: webhook.DeliveryID.Format(d.Key), EventID: webhook.EventID.Format(e.Key),
+		Type: e.Type, Workspace: workspaceID, Subject: e.Subject, Sequence: d.Sequence,
+		Time: webhook.TimeOf(e.Key), Data: e.Data, ContentType: e.ContentType, Test: e.Test,
+	}
+	enveloped := e.ContentType == ""
+	if d.Kind == resource.KindResend && enveloped && p.BodyCarriesID() {
+		m.ID = webhook.DeliveryID.Format(d.Original)
+	}
+	if d.Kind == resource.KindTest && p.Test.IDPrefix != "" {
+		m.ID = webhook.Prefix(p.Test.IDPrefix).Format(d.Key)
+	}
+	if e.Data == nil {
+		return m, nil, errErased
+	}
+	if enveloped {
+		if err := p.Fits(e.Data); err != nil {
+			return m, nil, fmt.Errorf("the event does not fit the profile %q: %w", p.Name, err)
+		}
+	}
+	return m, p.Body(m), nil
+}

@@ -1,0 +1,106 @@
+// Package filter decides with a CEL expression whether an endpoint gets an event.
+package filter
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+const (
+	maxLength = 4096
+	// maxCost keeps one evaluation to a few milliseconds, whatever the event.
+	maxCost = 20_000
+)
+
+// environment is made on first use, so that a server with no filters pays nothing.
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.Variable("event_type", cel.StringType),
+		cel.Variable("subject", cel.StringType),
+		cel.Variable("data", cel.DynType),
+		cel.CrossTypeNumericComparisons(true),
+		cel.ParserExpressionSizeLimit(maxLength),
+		cel.ASTValidators(cel.ValidateRegexLiterals()),
+	)
+})
+
+// Filter is a compiled expression. It is safe for concurrent use.
+type Filter struct{ program cel.Program }
+
+// Compile checks an expression. Its error is fit to show to the author.
+func Compile(expression string) (*Filter, error) {
+	env, err := environment()
+	if err != nil {
+		return nil, err
+	}
+	ast, issues := env.Compile(expression)
+	if issues.Err() != nil {
+		first := issues.Errors()[0]
+		if first.Location.Line() < 1 {
+			return nil, errors.New(first.Message)
+		}
+		return nil, fmt.Errorf("line %d, column %d: %s", first.Location.Line(), first.Location.Column()+1, first.Message)
+	}
+	if kind := ast.OutputType(); !kind.IsExactType(cel.BoolType) && !kind.IsExactType(cel.DynType) {
+		return nil, fmt.Errorf("must give true or false, not a value of type %s", kind)
+	}
+	program, err := env.Program(ast, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	return &Filter{program}, err
+}
+
+// Input is an event as filters see it. Its data is decoded when one first asks
+// for it, and only once however many endpoints have a filter.
+type Input map[string]any
+
+// NewInput prepares an event.
+func NewInput(event *webhook.Event) Input {
+	return Input{"event_type": event.Type, "subject": event.Subject, "data": sync.OnceValue(func() any {
+		decoder := json.NewDecoder(bytes.NewReader(event.Data))
+		decoder.UseNumber()
+		var data any
+		_ = decoder.Decode(&data) // an inbound body that is not JSON is null
+		return withNumbers(data)
+	})}
+}
+
+// withNumbers keeps whole numbers exact, which float64 would not do for large ids.
+func withNumbers(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		if whole, err := v.Int64(); err == nil {
+			return whole
+		}
+		fraction, _ := v.Float64() // out of range is infinite
+		return fraction
+	case []any:
+		for i := range v {
+			v[i] = withNumbers(v[i])
+		}
+	case map[string]any:
+		for name := range v {
+			v[name] = withNumbers(v[name])
+		}
+	}
+	return value
+}
+
+// Passes reports whether the event should be delivered. It should when the
+// filter fails on it, so that a mistake in a filter loses nothing.
+func (f *Filter) Passes(input Input) (bool, error) {
+	value, _, err := f.program.Eval(map[string]any(input))
+	if err != nil {
+		return true, err
+	}
+	passes, ok := value.Value().(bool)
+	if !ok {
+		return true, fmt.Errorf("gave a value of type %s, not true or false", value.Type().TypeName())
+	}
+	return passes, nil
+}
