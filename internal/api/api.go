@@ -1,0 +1,81 @@
+// Package api is the REST interface. It holds no rules: a route names the right
+// that it needs, decodes its input, and calls one operation of the service.
+package api
+
+import (
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
+
+	"github.com/hookline/hookline/internal/service"
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// API is the route table.
+type API struct {
+	service     *service.Service
+	log         *slog.Logger
+	mux         *http.ServeMux
+	routes      []Route
+	description *huma.OpenAPI
+	bodies      *semaphore.Weighted // memory for large request bodies
+	outages     rate.Sometimes      // keeps an outage from flooding the log
+}
+
+// Mount adds the API's routes to mux.
+func Mount(mux *http.ServeMux, s *service.Service, log *slog.Logger) *API {
+	a := &API{service: s, log: log, mux: mux, description: newDescription(), bodies: newBodyBudget(s.Config())}
+	a.outages.Interval = time.Second
+	a.workspaceRoutes()
+	a.catalogRoutes()
+	a.publishRoutes()
+	a.endpointRoutes()
+	a.logRoutes()
+	a.recoveryRoutes()
+	a.accessRoutes()
+	a.maintenanceRoutes()
+	a.outboxRoutes()
+	a.sourceRoutes()
+	a.importRoutes()
+	a.metricsRoutes()
+
+	mux.HandleFunc("GET /openapi.json", a.serveDescription())
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	mux.HandleFunc("GET /readyz", a.ready)
+	mux.HandleFunc("/v1/", a.unrouted)
+	mux.HandleFunc("/internal/", a.unrouted)
+	return a
+}
+
+// Routes returns the route table.
+func (a *API) Routes() []Route { return a.routes }
+
+func (a *API) ready(w http.ResponseWriter, r *http.Request) {
+	if err := a.service.Ready(r.Context()); err != nil {
+		a.fail(w, r, webhook.Refuse(http.StatusServiceUnavailable, "NOT_READY", "%v", err))
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}
+
+// unrouted answers in the API's own form where ServeMux would answer in plain text.
+func (a *API) unrouted(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL, Host: r.Host}); strings.HasPrefix(pattern, method) {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		a.fail(w, r, webhook.NotFound("route; /openapi.json lists them"))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	a.fail(w, r, webhook.Refuse(http.StatusMethodNotAllowed, "METHOD_NOT_ALLOWED", "use %s", strings.Join(allowed, " or ")))
+}

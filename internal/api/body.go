@@ -1,0 +1,65 @@
+package api
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// smallBody is the size up to which a body costs no more than its connection does.
+const smallBody = 64 << 10
+
+// newBodyBudget returns how many bytes of large bodies may be in memory at once.
+func newBodyBudget(c *config.Config) *semaphore.Weighted {
+	return semaphore.NewWeighted(int64(max(128<<20, 2*c.MaxBatchSize, 2*c.MaxEventSize, 2*c.MaxInboundSize)))
+}
+
+// reserve takes room for a request's body, which may be up to limit bytes.
+func (a *API) reserve(r *http.Request, limit int64) (release func(), err error) {
+	size := r.ContentLength
+	switch {
+	case size > limit:
+		return nil, tooLarge(limit)
+	case size < 0:
+		size = limit
+	}
+	if size <= smallBody {
+		return func() {}, nil
+	}
+	if !a.bodies.TryAcquire(size) {
+		return nil, webhook.ErrOverloaded
+	}
+	return func() { a.bodies.Release(size) }, nil
+}
+
+func tooLarge(limit int64) error {
+	return webhook.TooLarge("the request must be at most %d bytes", limit)
+}
+
+// readBody reads a body of up to limit bytes. Call release when done with it.
+func (a *API) readBody(r *http.Request, limit int64) (body []byte, release func(), err error) {
+	if release, err = a.reserve(r, limit); err != nil {
+		return nil, nil, err
+	}
+	if r.ContentLength >= 0 {
+		body = make([]byte, r.ContentLength)
+		_, err = io.ReadFull(r.Body, body)
+	} else {
+		body, err = io.ReadAll(io.LimitReader(r.Body, limit+1))
+	}
+	switch {
+	case err != nil:
+		err = webhook.Refuse(http.StatusBadRequest, "INCOMPLETE_BODY", "the request's body did not arrive whole")
+	case int64(len(body)) > limit:
+		err = tooLarge(limit)
+	default:
+		return bytes.TrimPrefix(body, []byte("\uFEFF")), release, nil // as files saved on Windows begin
+	}
+	release()
+	return nil, nil, err
+}

@@ -1,0 +1,103 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// document is a request body that is known to be JSON. Events' data is sliced
+// from it, so nothing may change it afterwards.
+type document []byte
+
+func (d document) root() gjson.Result {
+	return gjson.Parse(unsafe.String(unsafe.SliceData(d), len(d))) // a copy would double the cost of a large event
+}
+
+func parseEvent(body document, maxDepth int) (resource.EventInput, error) {
+	if err := webhook.CheckJSON(body, maxDepth, 1); err != nil {
+		return resource.EventInput{}, err
+	}
+	root := body.root()
+	if !root.IsObject() {
+		return resource.EventInput{}, errNotObject
+	}
+	event, err := body.event(root, false)
+	return event.EventInput, err
+}
+
+func parseBatch(body document, maxDepth, maxEvents int) (events []resource.BatchEvent, err error) {
+	if err := webhook.CheckJSON(body, maxDepth, 3); err != nil {
+		return nil, err
+	}
+	root := body.root()
+	if !root.IsObject() {
+		return nil, errNotObject
+	}
+	var list gjson.Result
+	for name, value := range root.ForEach {
+		switch {
+		case name.Str != "events":
+			return nil, unknownMember(name.Str)
+		case list.Exists():
+			return nil, webhook.Invalid("events", "is given twice")
+		}
+		list = value
+	}
+	if !list.IsArray() {
+		return nil, webhook.Invalid("events", "must be an array")
+	}
+	for _, item := range list.ForEach {
+		if len(events) == maxEvents {
+			return nil, webhook.Within("events", webhook.TooLarge("must hold at most %d events", maxEvents))
+		}
+		event, err := body.event(item, true)
+		if err != nil {
+			return nil, webhook.Within(fmt.Sprintf("events[%d]", len(events)), err)
+		}
+		events = append(events, event)
+	}
+	return events, nil
+}
+
+func (d document) event(object gjson.Result, inBatch bool) (event resource.BatchEvent, err error) {
+	if !object.IsObject() {
+		return event, webhook.Invalid("", "must be an object")
+	}
+	seen := make([]string, 0, 6)
+	for key, value := range object.ForEach {
+		var text *string
+		switch name := key.Str; {
+		case slices.Contains(seen, name):
+			return event, webhook.Invalid(name, "is given twice")
+		case name == "data":
+			event.Data = []byte(d[value.Index:][:len(value.Raw):len(value.Raw)])
+		case name == "type":
+			text = &event.Type
+		case name == "subject":
+			text = &event.Subject
+		case name == "callback_url":
+			text = &event.CallbackURL
+		case name == "workspace" && inBatch:
+			text = &event.Workspace
+		case name == "idempotency_key" && inBatch:
+			text = &event.IdempotencyKey
+		default:
+			return event, unknownMember(name)
+		}
+		seen = append(seen, key.Str)
+		if text != nil {
+			if value.Type != gjson.String && value.Type != gjson.Null {
+				return event, webhook.Invalid(key.Str, "must be a string")
+			}
+			*text = strings.Clone(value.Str) // or a cache could keep the whole body alive
+		}
+	}
+	return event, nil
+}

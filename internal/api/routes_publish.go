@@ -1,0 +1,52 @@
+package api
+
+import (
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/resource"
+)
+
+// eventOverhead is room in a request for the members around an event's data.
+const eventOverhead = 4 << 10
+
+// publishRoutes take their bodies raw: data is sliced out of them, never decoded.
+func (a *API) publishRoutes() {
+	config := a.service.Config()
+
+	single := Route{"publish", http.MethodPost, workspacePath + "/events", access.Publish, http.StatusAccepted, "Publish an event"}
+	a.describe(single, reflect.TypeFor[resource.EventInput](), reflect.TypeFor[resource.Receipt](), &huma.Param{
+		Name: "Idempotency-Key", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
+		Description: "A repeat within 24 hours gets the first answer, and a different event under the same key 409.",
+	})
+	a.serve(single, func(c call) (any, error) {
+		body, release, err := a.readBody(c.request, int64(config.MaxEventSize+config.MaxURLSize+eventOverhead))
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		event, err := parseEvent(body, config.MaxEventDepth)
+		if err != nil {
+			return nil, err
+		}
+		return a.service.Publish(c.ctx, c.Scope, event, c.request.Header.Get("Idempotency-Key"))
+	})
+
+	batch := Route{"publishBatch", http.MethodPost, "/v1/events/batch", access.Publish, http.StatusAccepted, "Publish events, all or none"}
+	a.describe(batch, reflect.TypeFor[resource.Batch](), reflect.TypeFor[resource.BatchReceipt]())
+	a.serve(batch, func(c call) (any, error) {
+		body, release, err := a.readBody(c.request, int64(config.MaxBatchSize))
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		events, err := parseBatch(body, config.MaxEventDepth, config.MaxBatchEvents)
+		if err != nil {
+			return nil, err
+		}
+		return a.service.PublishBatch(c.ctx, c.Caller, events)
+	})
+}

@@ -1,0 +1,124 @@
+// Package config declares the server's settings, once. Each is a flag, a
+// HOOKLINE_* variable and a key in the YAML file, in that order of precedence.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/hookline/hookline/internal/keyring"
+	"github.com/hookline/hookline/internal/profile"
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// EnvPrefix begins the name of every setting's variable.
+const EnvPrefix = "HOOKLINE"
+
+// Config is every setting.
+type Config struct {
+	File string `name:"config" placeholder:"FILE" help:"A YAML file of settings and profiles."`
+
+	Listen    string `default:"127.0.0.1:8470" help:"The address to serve on."`
+	PublicURL string `placeholder:"URL" help:"Where people reach this server, for links in mail and to the portal."`
+	AdminKey  string `placeholder:"KEY" help:"The operator's key. Without it, one is made at first start and shown once."`
+
+	Data           string   `group:"Storage" default:"./hookline-data" help:"The folder for the SQLite file and a generated encryption key."`
+	DatabaseURL    string   `group:"Storage" placeholder:"URL" help:"A postgres:// URL, to use PostgreSQL instead of SQLite."`
+	DatabaseSchema string   `group:"Storage" default:"hookline" help:"The PostgreSQL schema that holds the tables."`
+	EncryptionKeys []string `group:"Storage" placeholder:"KEY" help:"Base64 32-byte keys; the first one seals. Required with PostgreSQL."`
+	Retention      Duration `group:"Storage" default:"30d" help:"How long finished deliveries and their events are kept; 0 is for ever."`
+	Lease          Duration `group:"Storage" default:"15s" help:"How long a silent node keeps its work before others take it over."`
+
+	DefaultProfile   string    `group:"Delivery" default:"standard" help:"The profile of new workspaces."`
+	StrictEventTypes bool      `group:"Delivery" help:"Refuse event types that are not in the catalog."`
+	AllowNetworks    []Network `group:"Delivery" placeholder:"CIDR" help:"Networks that every workspace may reach despite the address guard, over http:// too."`
+	CAFile           string    `group:"Delivery" placeholder:"FILE" help:"PEM certificates to trust beside the system's."`
+	EgressProxy      string    `group:"Delivery" placeholder:"URL" help:"An HTTP proxy for every outbound request."`
+	StartPaused      bool      `group:"Delivery" help:"Pause the whole server as it starts, such as after restoring a backup."`
+
+	Brand          string   `group:"Portal" default:"Hookline" help:"Your name, in headers, mail and the portal."`
+	BrandLogo      string   `group:"Portal" placeholder:"FILE" help:"An image for the portal: SVG, PNG, JPEG or WebP."`
+	BrandColor     string   `group:"Portal" placeholder:"#RRGGBB" help:"The portal's accent colour."`
+	FrameAncestors []string `group:"Portal" placeholder:"ORIGIN" help:"Origins that may show the portal in an iframe."`
+
+	SMTPURL  string `group:"Mail" name:"smtp-url" placeholder:"URL" help:"smtp://user:password@host:587, or smtps:// for TLS from the start."`
+	SMTPFrom string `group:"Mail" name:"smtp-from" placeholder:"ADDRESS" help:"The sender of mail."`
+
+	MaxEventSize          Size `group:"Limits" default:"1MiB" help:"The most data in one event."`
+	MaxEventDepth         int  `group:"Limits" default:"512" help:"How deeply an event's data may be nested."`
+	MaxBatchEvents        int  `group:"Limits" default:"1000" help:"The most events in one batch."`
+	MaxBatchSize          Size `group:"Limits" default:"16MiB" help:"The largest batch request."`
+	MaxInboundSize        Size `group:"Limits" default:"25MiB" help:"The largest body that a source takes."`
+	MaxURLSize            Size `group:"Limits" default:"8KiB" help:"The longest endpoint or callback URL."`
+	MaxResponseHeaderSize Size `group:"Limits" default:"64KiB" help:"The most headers read from a receiver."`
+
+	LogLevel     string  `group:"Telemetry" default:"info" enum:"debug,info,warn,error" help:"One of ${enum}."`
+	LogFormat    string  `group:"Telemetry" default:"auto" enum:"auto,json,text" help:"One of ${enum}; auto is text on a terminal and JSON elsewhere."`
+	OTLPEndpoint string  `group:"Telemetry" name:"otlp-endpoint" placeholder:"URL" help:"An OTLP/HTTP collector to send traces to."`
+	TraceRatio   float64 `group:"Telemetry" default:"1" help:"The share of publishes to trace, when the caller has not decided."`
+
+	// CustomProfiles is the file's "profiles".
+	CustomProfiles map[string]any `kong:"-"`
+}
+
+// Parse returns the settings that flags give, whatever the environment holds.
+func Parse(flags ...string) (*Config, error) {
+	config := &Config{}
+	parser, err := kong.New(config)
+	if err == nil {
+		_, err = parser.Parse(flags)
+	}
+	return config, err
+}
+
+// Profiles returns the built-in profiles and the file's.
+func (c *Config) Profiles() (profile.Set, error) {
+	set, err := profile.Load(c.Brand, c.CustomProfiles)
+	if err == nil && set[c.DefaultProfile] == nil {
+		err = fmt.Errorf("--default-profile: must be one of %s", strings.Join(set.Names(), ", "))
+	}
+	return set, err
+}
+
+// Check refuses settings that are wrong, alone or together, naming the first.
+func (c *Config) Check() error {
+	for _, rule := range []struct {
+		broken  bool
+		message string
+	}{
+		{c.DatabaseURL != "" && !strings.HasPrefix(c.DatabaseURL, "postgres://") && !strings.HasPrefix(c.DatabaseURL, "postgresql://"),
+			"--database-url: must start with postgres://"},
+		{c.DatabaseURL != "" && len(c.EncryptionKeys) == 0,
+			"--encryption-keys: is required with PostgreSQL, and the same on every node; make one with: openssl rand -base64 32"},
+		{c.DatabaseURL == "" && c.Data == "", "--data: must name a folder"},
+		{c.AdminKey != strings.TrimSpace(c.AdminKey), "--admin-key: must not start or end with white space"},
+		{c.Brand == "" || webhook.CheckLine("", c.Brand, webhook.MaxName) != nil, "--brand: must be a short line of text"},
+		{c.PublicURL != "" && !isWebURL(c.PublicURL), "--public-url: must look like https://hooks.example.com"},
+		{c.OTLPEndpoint != "" && !isWebURL(c.OTLPEndpoint), "--otlp-endpoint: must look like http://localhost:4318"},
+		{c.SMTPURL != "" && c.SMTPFrom == "", "--smtp-from: is required with --smtp-url"},
+		{c.Lease.Seconds() < 3, "--lease: must be at least 3s"},
+		{c.MaxEventDepth < 1 || c.MaxEventDepth > 5000, "--max-event-depth: must be from 1 to 5000"},
+		{c.MaxBatchEvents < 1, "--max-batch-events: must be at least 1"},
+		{!(c.TraceRatio >= 0 && c.TraceRatio <= 1), "--trace-ratio: must be from 0 to 1"},
+	} {
+		if rule.broken {
+			return errors.New(rule.message)
+		}
+	}
+	if len(c.EncryptionKeys) > 0 {
+		if _, err := keyring.Parse(c.EncryptionKeys); err != nil {
+			return fmt.Errorf("--encryption-keys: %w", err)
+		}
+	}
+	_, err := c.Profiles()
+	return err
+}
+
+func isWebURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}

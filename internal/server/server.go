@@ -1,0 +1,193 @@
+// Package server wires the parts together, starts them, and stops them in order.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/api"
+	"github.com/hookline/hookline/internal/clock"
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/dashboard"
+	"github.com/hookline/hookline/internal/dispatch"
+	"github.com/hookline/hookline/internal/egress"
+	"github.com/hookline/hookline/internal/service"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/telemetry"
+	"github.com/hookline/hookline/resource"
+)
+
+// stopTimeout is how long open requests, in and out, get to finish.
+const stopTimeout = 15 * time.Second
+
+// Options are what a server takes from its surroundings. Only Log is required.
+type Options struct {
+	Log   *slog.Logger
+	Clock *clock.Clock
+	// Resolver and Dial stand in for the network in tests.
+	Resolver egress.Resolver
+	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Server is a running Hookline.
+type Server struct {
+	// URL is where it listens.
+	URL string
+	// NewAdminKey is set if this start generated the admin key.
+	NewAdminKey string
+	Service     *service.Service
+	API         *api.API
+
+	failed chan error
+	stops  []func(context.Context) error
+}
+
+// Start returns once the server takes requests.
+func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, err error) {
+	if err := cfg.Check(); err != nil {
+		return nil, err
+	}
+	if opts.Clock == nil {
+		opts.Clock = &clock.Clock{}
+	}
+	s := &Server{failed: make(chan error, 1)}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.Stop())
+		}
+	}()
+	parts, err := s.open(ctx, cfg, opts)
+	if err != nil {
+		return nil, err
+	}
+	// Before anything is sent, or an admin key made that nobody would see.
+	listener, err := net.Listen("tcp", cfg.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	s.onStop(func() { listener.Close() })
+	s.URL, s.Service = "http://"+listener.Addr().String(), service.New(parts)
+
+	mux := http.NewServeMux()
+	s.API = api.Mount(mux, s.Service, opts.Log)
+	if err := dashboard.Mount(mux, s.Service, opts.Log); err != nil {
+		return nil, err
+	}
+	if err := s.startWork(ctx, parts); err != nil {
+		return nil, err
+	}
+	s.serve(listener, mux, opts.Log)
+	return s, nil
+}
+
+// open connects the parts, none of which does anything yet.
+func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (parts service.Parts, err error) {
+	parts = service.Parts{Config: cfg, Log: opts.Log, Telemetry: &telemetry.Telemetry{}}
+	options := egress.Options{CAFile: cfg.CAFile, Proxy: cfg.EgressProxy, MaxResponseHeaderBytes: int64(cfg.MaxResponseHeaderSize),
+		MaxIdleConns: dispatch.MaxOpenRequests(), Resolver: opts.Resolver, Dial: opts.Dial}
+	for _, network := range cfg.AllowNetworks {
+		options.Allow = append(options.Allow, network.Prefix)
+	}
+	if parts.Egress, err = egress.New(options); err != nil {
+		return parts, err
+	}
+	s.onStop(parts.Egress.Close)
+
+	if parts.Store, err = OpenStore(ctx, cfg, store.Options{Clock: opts.Clock, Log: opts.Log}); err != nil {
+		return parts, err
+	}
+	s.stops = append(s.stops, func(context.Context) error { return parts.Store.Close() })
+
+	profiles, err := cfg.Profiles()
+	if err != nil {
+		return parts, err
+	}
+	parts.Dispatcher = dispatch.New(parts.Store, parts.Egress, parts.Telemetry, opts.Log)
+	parts.Profiles, err = parts.Store.PutProfiles(ctx, profiles)
+	return parts, err
+}
+
+// startWork joins the other nodes, and begins to send and to run the background jobs.
+func (s *Server) startWork(ctx context.Context, parts service.Parts) (err error) {
+	if parts.Config.StartPaused {
+		if _, err := s.Service.SetPause(ctx, service.Scope{Caller: access.Operator}, resource.Pause{Paused: true}); err != nil {
+			return err
+		}
+	}
+	if err := parts.Store.Start(ctx, parts.Dispatcher); err != nil {
+		return err
+	}
+	s.stops = append(s.stops, func(ctx context.Context) error {
+		parts.Dispatcher.Stop(ctx)
+		return nil
+	})
+
+	var jobs sync.WaitGroup
+	running, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
+	jobs.Go(func() { s.Service.Run(running) })
+	s.onStop(func() {
+		stopJobs()
+		jobs.Wait()
+	})
+	if parts.Config.AdminKey == "" {
+		s.NewAdminKey, err = service.MakeAdminKey(ctx, parts.Store, false)
+	}
+	return err
+}
+
+func (s *Server) serve(listener net.Listener, handler http.Handler, log *slog.Logger) {
+	web := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		WriteTimeout:      5 * time.Minute, // past the longest poll and the slowest test
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	go func() { s.failed <- web.Serve(listener) }()
+	s.stops = append(s.stops, func(ctx context.Context) error {
+		s.Service.Drain()
+		if web.Shutdown(ctx) != nil {
+			return web.Close()
+		}
+		return nil
+	})
+}
+
+func (s *Server) onStop(stop func()) {
+	s.stops = append(s.stops, func(context.Context) error {
+		stop()
+		return nil
+	})
+}
+
+// Wait stops the server when ctx ends or it can no longer listen.
+func (s *Server) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return s.Stop()
+	case err := <-s.failed:
+		return errors.Join(err, s.Stop())
+	}
+}
+
+// Stop undoes Start, last part first: requests finish, then the background jobs
+// and open attempts, and then their results are written and the lanes handed on.
+func (s *Server) Stop() error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
+	defer cancel()
+	var errs []error
+	for len(s.stops) > 0 {
+		last := len(s.stops) - 1
+		errs, s.stops = append(errs, s.stops[last](ctx)), s.stops[:last]
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,68 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/keyring"
+	"github.com/hookline/hookline/internal/store"
+)
+
+// KeyFile is the name of the generated encryption key in the data folder.
+const KeyFile = "encryption.key"
+
+// OpenStore opens the configured database. Of opts, the caller sets Clock, Log and Visitor.
+func OpenStore(ctx context.Context, cfg *config.Config, opts store.Options) (_ *store.Store, err error) {
+	opts.Dir, opts.URL, opts.Schema, opts.Lease = cfg.Data, cfg.DatabaseURL, cfg.DatabaseSchema, cfg.Lease.Duration
+	if len(cfg.EncryptionKeys) > 0 {
+		opts.Keys, err = keyring.Parse(cfg.EncryptionKeys)
+	} else if !opts.Visitor {
+		opts.Keys, err = folderKey(cfg.Data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, opts)
+}
+
+// folderKey reads the data folder's key, which it makes on first use.
+func folderKey(dir string) (*keyring.Keyring, error) {
+	path := filepath.Join(dir, KeyFile)
+	key, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		if err = createKey(path); err == nil || errors.Is(err, os.ErrExist) {
+			key, err = os.ReadFile(path)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the data folder's encryption key: %w", err)
+	}
+	ring, err := keyring.Parse([]string{strings.TrimSpace(string(key))})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return ring, nil
+}
+
+// createKey makes the file appear whole or not at all, and never replaces one.
+// SQLite syncs the folder before the first secret is committed.
+func createKey(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), KeyFile+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = fmt.Fprintln(draft, keyring.NewKey())
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Link(draft.Name(), path)
+}

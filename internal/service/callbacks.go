@@ -1,0 +1,87 @@
+package service
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/hookline/hookline/internal/egress"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+	"github.com/hookline/hookline/signature"
+)
+
+var errTwoFactor = webhook.Refuse(http.StatusForbidden, "TWO_FACTOR_SETUP_REQUIRED",
+	"set up an authenticator before sending an event with a callback URL")
+
+// guarded holds the origins that one request has already had checked, so that
+// a batch does not ask DNS the same thing a thousand times.
+type guarded map[guardedOrigin]bool
+
+type guardedOrigin struct {
+	workspace int64
+	origin    string
+}
+
+// addCallback checks a callback URL, and adds its delivery to a publication.
+func (s *Service) addCallback(ctx context.Context, scope Scope, p *store.Publication, u *url.URL, checked guarded) error {
+	w := scope.Workspace
+	profile, err := s.Profile(w.Profile)
+	if err != nil {
+		return err
+	}
+	if origin := (guardedOrigin{w.Key, egress.Origin(u)}); !checked[origin] {
+		if err := s.guardURL(ctx, "callback_url", u, policy(w, profile)); err != nil {
+			return err
+		}
+		checked[origin] = true
+	}
+	p.Deliveries = append(p.Deliveries, &webhook.Delivery{
+		Lane: webhook.CallbackLane(w.Key, u.Host), Kind: resource.KindCallback, Profile: profile.Version, Status: resource.Pending,
+	})
+	return nil
+}
+
+// ensureCallbackSecret makes a workspace's callback secret on first use.
+func (s *Service) ensureCallbackSecret(ctx context.Context, scope Scope) error {
+	if scope.Workspace.CallbackSigning.Configured() {
+		return nil
+	}
+	return s.edit(ctx, scope, func(e *store.Edit) error {
+		if e.Workspace.CallbackSigning.Configured() {
+			return nil
+		}
+		return setCallbackSecret(e)
+	})
+}
+
+func setCallbackSecret(e *store.Edit) error {
+	action := either(e.Workspace.CallbackSigning.Configured(), "callback_secret.rotated", "callback_secret.created")
+	if err := e.SetCallbackSecret(signature.NewSecret()); err != nil {
+		return err
+	}
+	return e.Audit(action, e.Workspace.ID)
+}
+
+// CallbackSecret describes the workspace's callback secret without giving it away.
+func (s *Service) CallbackSecret(scope Scope) resource.CallbackSecret {
+	const shown = len("whsec_") + 4
+	signing := scope.Workspace.CallbackSigning
+	out := resource.CallbackSecret{Configured: signing.Configured()}
+	if len(signing.Secret) > shown {
+		out.Prefix = signing.Secret[:shown] + webhook.Mask
+	}
+	return out
+}
+
+// RotateCallbackSecret creates or replaces the callback secret, and shows it once.
+func (s *Service) RotateCallbackSecret(ctx context.Context, scope Scope) (out resource.CallbackSecret, err error) {
+	err = s.edit(ctx, scope, func(e *store.Edit) error {
+		err := setCallbackSecret(e)
+		out = s.CallbackSecret(Scope{Workspace: e.Workspace})
+		out.SigningSecret = e.Workspace.CallbackSigning.Secret
+		return err
+	})
+	return out, err
+}

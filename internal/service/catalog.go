@@ -1,0 +1,96 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// PutEventType creates or replaces an entry in the catalog.
+func (s *Service) PutEventType(ctx context.Context, scope Scope, name string, in resource.EventTypeInput) (resource.EventType, error) {
+	t := &webhook.EventType{Name: name, Description: in.Description, Example: unlessNull(in.Example),
+		Schema: string(unlessNull(in.Schema)), Planned: in.Status == resource.TypePlanned}
+	if err := s.checkEventType(t); err != nil {
+		return resource.EventType{}, err
+	}
+	err := s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error {
+		created, err := c.PutEventType(t)
+		if err != nil {
+			return err
+		}
+		return c.Audit(verb("event_type", created), name, given(in)...)
+	})
+	return describeEventType(scope, t), err
+}
+
+func unlessNull(value json.RawMessage) []byte {
+	if len(value) == 0 || string(value) == "null" {
+		return nil
+	}
+	return value
+}
+
+func (s *Service) checkEventType(t *webhook.EventType) error {
+	err := cmp.Or(webhook.CheckType("name", t.Name), webhook.CheckText("description", t.Description, webhook.MaxDescription))
+	if err != nil {
+		return err
+	}
+	if t.Example != nil && !json.Valid(t.Example) {
+		return webhook.Invalid("example", "must be JSON")
+	}
+	if t.Schema != "" {
+		if _, err := s.schemas.get(t.Schema); err != nil {
+			return webhook.Invalid("schema", "%v", err)
+		}
+	}
+	return nil
+}
+
+// describeEventType fills a workspace's id into the example, when there is one in scope.
+func describeEventType(scope Scope, t *webhook.EventType) resource.EventType {
+	out := resource.EventType{Name: t.Name, Description: t.Description, Example: t.Example,
+		Schema: unlessNull([]byte(t.Schema)), Status: resource.TypeLive, CreatedAt: webhook.TimeOf(t.Key)}
+	if scope.Workspace != nil {
+		out.Example = t.ExampleFor(scope.Workspace.ID)
+	}
+	if t.Planned {
+		out.Status = resource.TypePlanned
+	}
+	return out
+}
+
+// EventType returns an entry in the catalog.
+func (s *Service) EventType(ctx context.Context, scope Scope, name string) (resource.EventType, error) {
+	catalog, err := s.store.Catalog(ctx)
+	if err != nil {
+		return resource.EventType{}, err
+	}
+	if catalog.ByName[name] == nil {
+		return resource.EventType{}, webhook.NotFound("event type")
+	}
+	return describeEventType(scope, catalog.ByName[name]), nil
+}
+
+// EventTypes lists the catalog.
+func (s *Service) EventTypes(ctx context.Context, scope Scope, paging resource.Paging) (resource.Page[resource.EventType], error) {
+	catalog, err := s.store.Catalog(ctx)
+	if err != nil {
+		return resource.Page[resource.EventType]{}, err
+	}
+	page, err := store.Paginate(catalog.Types, paging, func(t *webhook.EventType) int64 { return t.Key })
+	return store.MapPage(page, func(t *webhook.EventType) resource.EventType { return describeEventType(scope, t) }), err
+}
+
+// DeleteEventType takes an entry out of the catalog.
+func (s *Service) DeleteEventType(ctx context.Context, scope Scope, name string) error {
+	return s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error {
+		if err := c.DeleteEventType(name); err != nil {
+			return err
+		}
+		return c.Audit("event_type.deleted", name)
+	})
+}

@@ -1,0 +1,73 @@
+package service
+
+import (
+	"context"
+
+	"github.com/hookline/hookline/internal/dispatch"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Deliveries lists a workspace's deliveries.
+func (s *Service) Deliveries(ctx context.Context, scope Scope, query resource.DeliveryQuery) (resource.Page[resource.Delivery], error) {
+	return s.store.SearchDeliveries(ctx, scope.Workspace.Key, resource.DeliverySearch{DeliveryQuery: query})
+}
+
+// SearchDeliveries lists the deliveries of every workspace.
+func (s *Service) SearchDeliveries(ctx context.Context, _ Scope, search resource.DeliverySearch) (none resource.Page[resource.Delivery], err error) {
+	if search.Workspace == "" {
+		if search.EndpointID != "" {
+			return none, webhook.Invalid("workspace", "is required with endpoint_id, since workspaces may use the same ids")
+		}
+		return s.store.SearchDeliveries(ctx, 0, search)
+	}
+	w, err := s.store.Workspace(ctx, search.Workspace)
+	if err != nil {
+		return none, err
+	}
+	return s.store.SearchDeliveries(ctx, w.Key, search)
+}
+
+// Delivery returns a delivery with its body and attempts.
+func (s *Service) Delivery(ctx context.Context, scope Scope, id string) (resource.DeliveryDetail, error) {
+	d, err := s.findDelivery(ctx, scope, id)
+	if err != nil {
+		return resource.DeliveryDetail{}, err
+	}
+	return s.describeDelivery(ctx, scope, d)
+}
+
+func (s *Service) findDelivery(ctx context.Context, scope Scope, id string) (*webhook.Delivery, error) {
+	return s.store.Delivery(ctx, scope.Workspace.Key, webhook.DeliveryID.Parse(id))
+}
+
+func (s *Service) describeDelivery(ctx context.Context, scope Scope, d *webhook.Delivery) (resource.DeliveryDetail, error) {
+	detail, err := s.store.DescribeDelivery(ctx, d)
+	if err == nil {
+		detail.Body, err = s.body(ctx, scope, d)
+	}
+	return detail, err
+}
+
+// body returns what a delivery sends, or nil if it has nothing to send.
+func (s *Service) body(ctx context.Context, scope Scope, d *webhook.Delivery) (text *string, err error) {
+	p, err := s.store.ProfileVersion(ctx, d.Profile)
+	if err != nil {
+		return nil, err
+	}
+	if _, body, unfit := dispatch.Render(p, scope.Workspace.ID, d); unfit == nil {
+		text = new(string(body))
+	}
+	return text, nil
+}
+
+// Blockers returns the deliveries that hold up an ordered endpoint's lines.
+func (s *Service) Blockers(ctx context.Context, scope Scope, id string) (out resource.Page[resource.Delivery], err error) {
+	e, err := findEndpoint(scope.Workspace, id)
+	if err != nil {
+		return out, err
+	}
+	limit := map[string]int{resource.OrderEndpoint: 1, resource.OrderSubject: 20}[e.Ordering]
+	out.Data, err = s.store.Blockers(ctx, e.Key, limit)
+	return out, err
+}

@@ -1,0 +1,142 @@
+package service
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// endpointDraft is a request to create, replace or patch an endpoint.
+type endpointDraft struct {
+	id      string // empty to generate one
+	in      resource.EndpointInput
+	replace bool // members left out take their defaults
+	catalog *store.Catalog
+}
+
+type builtEndpoint struct {
+	*webhook.Endpoint
+	created         bool
+	generatedSecret string
+}
+
+// buildEndpoint returns the endpoint that a draft leads to, or why it may not be.
+// It does no I/O.
+func (s *Service) buildEndpoint(scope Scope, draft endpointDraft) (built builtEndpoint, err error) {
+	in := draft.in
+	before := scope.Workspace.Endpoint(draft.id)
+	if built.created = before == nil; built.created {
+		if before, err = s.blankEndpoint(scope, draft); err != nil {
+			return built, err
+		}
+	}
+	e := new(*before)
+	built.Endpoint = e
+	if draft.replace { // what stays is its identity, its state and its signing
+		e.URL, e.Description, e.EventTypes, e.Sources = "", "", webhook.Subscriptions{"*"}, nil
+		e.RateLimit, e.MaxInFlight, e.Ordering, e.Filter = 0, webhook.DefaultMaxInFlight, resource.OrderNone, ""
+		e.Credentials = webhook.Credentials{}
+	}
+	applySettings(e, in)
+	if e.Profile != before.Profile || e.CreatedBy != before.CreatedBy {
+		if err := s.check(scope, access.Operate); err != nil {
+			return built, webhook.Within(either(e.Profile != before.Profile, "profile", "created_by"), err)
+		}
+	}
+	if err := s.checkProfileName(e.Profile); err != nil {
+		return built, err
+	}
+	p := s.profiles[e.Profile]
+	err = cmp.Or(
+		webhook.CheckText("description", e.Description, webhook.MaxDescription),
+		s.checkSubscriptions(e, p, draft),
+		s.checkFilter(e.Filter),
+		s.applyDestination(e, before, in, p),
+	)
+	if err != nil {
+		return built, err
+	}
+	built.generatedSecret, err = applySigning(built, before, in, p)
+	return built, err
+}
+
+func either(first bool, a, b string) string {
+	if first {
+		return a
+	}
+	return b
+}
+
+func (s *Service) blankEndpoint(scope Scope, draft endpointDraft) (*webhook.Endpoint, error) {
+	w := scope.Workspace
+	if !draft.replace {
+		return nil, webhook.NotFound("endpoint")
+	}
+	if limit := s.endpointLimit(w); len(w.Endpoints) >= limit {
+		return nil, webhook.Conflict("ENDPOINT_LIMIT_REACHED",
+			"this workspace's limit on endpoints is %d; delete one, or have its endpoint_limit raised", limit)
+	}
+	key := s.store.NewKey()
+	return &webhook.Endpoint{Key: key, ID: cmp.Or(draft.id, webhook.EndpointID.Format(key)), Profile: w.Profile, CreatedBy: scope.Caller.Member}, nil
+}
+
+func applySettings(e *webhook.Endpoint, in resource.EndpointInput) {
+	set(&e.Description, in.Description)
+	set(&e.Paused, in.Paused)
+	set(&e.RateLimit, in.RateLimit)
+	set(&e.MaxInFlight, in.MaxInFlight)
+	set(&e.Ordering, in.Ordering)
+	set(&e.Filter, in.Filter)
+	set(&e.Profile, in.Profile)
+	set(&e.CreatedBy, in.CreatedBy)
+	e.Filter = strings.TrimSpace(e.Filter)
+	if in.EventTypes != nil {
+		e.EventTypes = in.EventTypes
+	}
+	if in.Sources != nil {
+		e.Sources = in.Sources
+	}
+	switch {
+	case in.Enabled == nil:
+	case *in.Enabled:
+		e.DisabledReason = ""
+	case !e.Disabled():
+		e.DisabledReason = resource.DisabledByHand
+	}
+}
+
+func (s *Service) checkSubscriptions(e *webhook.Endpoint, p store.Profile, draft endpointDraft) error {
+	if err := e.EventTypes.Check("event_types"); err != nil {
+		return err
+	}
+	if p.SingleEventType && (len(e.EventTypes) != 1 || draft.replace && draft.in.EventTypes == nil) {
+		return webhook.Invalid("event_types", "must have exactly one entry under the profile %q", p.Name)
+	}
+	if !s.config.StrictEventTypes || len(e.Sources) > 0 {
+		return nil
+	}
+	for i, name := range draft.in.EventTypes {
+		if !strings.HasSuffix(name, "*") && !isOwnType(name) && draft.catalog.ByName[name] == nil {
+			return webhook.Invalid(fmt.Sprintf("event_types[%d]", i), "is not in the event catalog")
+		}
+	}
+	return nil
+}
+
+func (s *Service) checkFilter(expression string) error {
+	if expression == "" {
+		return nil
+	}
+	if err := webhook.CheckText("filter", expression, webhook.MaxDescription); err != nil {
+		return err
+	}
+	if _, err := s.filters.get(expression); err != nil {
+		return webhook.Invalid("filter", "%v", err)
+	}
+	return nil
+}

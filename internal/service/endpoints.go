@@ -1,0 +1,174 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"net/url"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// CreateEndpoint adds an endpoint under a generated id.
+func (s *Service) CreateEndpoint(ctx context.Context, scope Scope, in resource.EndpointInput) (resource.Endpoint, error) {
+	out, _, err := s.saveEndpoint(ctx, scope, endpointDraft{in: in, replace: true})
+	return out, err
+}
+
+// PutEndpoint creates or replaces the endpoint with an id.
+func (s *Service) PutEndpoint(ctx context.Context, scope Scope, id string, in resource.EndpointInput) (_ resource.Endpoint, created bool, _ error) {
+	if err := webhook.CheckID("id", id); err != nil {
+		return resource.Endpoint{}, false, err
+	}
+	return s.saveEndpoint(ctx, scope, endpointDraft{id: id, in: in, replace: true})
+}
+
+// PatchEndpoint changes the members that are given.
+func (s *Service) PatchEndpoint(ctx context.Context, scope Scope, id string, in resource.EndpointInput) (resource.Endpoint, error) {
+	out, _, err := s.saveEndpoint(ctx, scope, endpointDraft{id: id, in: in})
+	return out, err
+}
+
+func (s *Service) saveEndpoint(ctx context.Context, scope Scope, draft endpointDraft) (out resource.Endpoint, created bool, err error) {
+	if draft.catalog, err = s.store.Catalog(ctx); err != nil {
+		return out, false, err
+	}
+	// A first pass checks what needs the network, which no transaction may wait for.
+	built, err := s.buildEndpoint(scope, draft)
+	if err != nil {
+		return out, false, err
+	}
+	if err := s.guardEndpoint(ctx, scope.Workspace, built.Endpoint, draft.in); err != nil {
+		return out, false, err
+	}
+
+	save := func(e *store.Edit) (err error) {
+		built, err = s.putEndpoint(e, scope.Caller, draft)
+		return err
+	}
+	if err = s.edit(ctx, scope, save); errors.Is(err, store.ErrStillDropping) {
+		if err = s.store.DropWaiting(ctx, built.Key); err == nil {
+			err = s.edit(ctx, scope, save)
+		}
+	}
+	if err != nil {
+		return out, false, err
+	}
+	// The secret is shown only once, so a failed read must not lose this answer.
+	traffic, _ := s.store.Traffic(ctx, scope.Workspace.Key)
+	out = describeEndpoint(built.Endpoint, traffic[built.Key])
+	out.SigningSecret = built.generatedSecret
+	return out, built.created, nil
+}
+
+// putEndpoint applies a draft to the workspace as the edit holds it.
+func (s *Service) putEndpoint(e *store.Edit, caller access.Caller, draft endpointDraft) (builtEndpoint, error) {
+	built, err := s.buildEndpoint(Scope{caller, e.Workspace}, draft)
+	if err != nil {
+		return built, err
+	}
+	if draft.in.CreatedBy != nil && built.CreatedBy != "" {
+		if known, err := e.HasMember(built.CreatedBy); err != nil {
+			return built, err
+		} else if !known {
+			return built, webhook.Invalid("created_by", "must be the id of one of the workspace's members")
+		}
+	}
+	if err := checkSources(e, draft.in.Sources); err != nil {
+		return built, err
+	}
+	if err := e.PutEndpoint(built.Endpoint); err != nil {
+		return built, err
+	}
+	return built, e.Audit(verb("endpoint", built.created), built.ID, given(draft.in)...)
+}
+
+func findEndpoint(w *webhook.Workspace, id string) (*webhook.Endpoint, error) {
+	if e := w.Endpoint(id); e != nil {
+		return e, nil
+	}
+	return nil, webhook.NotFound("endpoint")
+}
+
+// editEndpoint runs fn on a copy of an endpoint, with its workspace held.
+func (s *Service) editEndpoint(ctx context.Context, scope Scope, id string, fn func(*store.Edit, *webhook.Endpoint) error) error {
+	return s.edit(ctx, scope, func(e *store.Edit) error {
+		endpoint, err := findEndpoint(e.Workspace, id)
+		if err != nil {
+			return err
+		}
+		return fn(e, new(*endpoint))
+	})
+}
+
+// DeleteEndpoint removes an endpoint. Its deliveries stay in the log.
+func (s *Service) DeleteEndpoint(ctx context.Context, scope Scope, id string) error {
+	return s.editEndpoint(ctx, scope, id, func(e *store.Edit, endpoint *webhook.Endpoint) error {
+		if err := e.DeleteEndpoint(endpoint); err != nil {
+			return err
+		}
+		return e.Audit("endpoint.deleted", id)
+	})
+}
+
+// Endpoint returns as much of an endpoint as the caller may see.
+func (s *Service) Endpoint(ctx context.Context, scope Scope, id string) (resource.Endpoint, error) {
+	endpoint, err := findEndpoint(scope.Workspace, id)
+	if err != nil {
+		return resource.Endpoint{}, err
+	}
+	describe, err := s.endpointDescriber(ctx, scope)
+	return describe(endpoint), err
+}
+
+// Endpoints lists as much of a workspace's endpoints as the caller may see.
+func (s *Service) Endpoints(ctx context.Context, scope Scope, paging resource.Paging) (resource.Page[resource.Endpoint], error) {
+	page, err := store.Paginate(scope.Workspace.Endpoints, paging, func(e *webhook.Endpoint) int64 { return e.Key })
+	if err != nil {
+		return resource.Page[resource.Endpoint]{}, err
+	}
+	describe, err := s.endpointDescriber(ctx, scope)
+	return store.MapPage(page, describe), err
+}
+
+func (s *Service) endpointDescriber(ctx context.Context, scope Scope) (func(*webhook.Endpoint) resource.Endpoint, error) {
+	traffic, err := s.store.Traffic(ctx, scope.Workspace.Key)
+	return func(e *webhook.Endpoint) resource.Endpoint {
+		out := describeEndpoint(e, traffic[e.Key])
+		if !s.Can(scope, access.Read) {
+			out.EndpointDetail = nil
+		}
+		return out
+	}, err
+}
+
+func describeEndpoint(e *webhook.Endpoint, traffic store.Traffic) resource.Endpoint {
+	out := resource.Endpoint{ID: e.ID, Description: e.Description, Status: resource.EndpointEnabled, EndpointDetail: &resource.EndpointDetail{
+		URL: e.URL, EventTypes: e.EventTypes, Sources: append([]string{}, e.Sources...), Profile: e.Profile,
+		Enabled: !e.Disabled(), Paused: e.Paused, DisabledReason: nullable(e.DisabledReason), Headers: map[string]string{},
+		SigningSecretConfigured: e.Signing.Configured(), SecretUnreadable: e.Unreadable(),
+		RateLimit: e.RateLimit, MaxInFlight: e.MaxInFlight, Ordering: e.Ordering, Filter: e.Filter, FilterError: traffic.FilterError,
+		LastSequence: traffic.LastSequence, CreatedBy: nullable(e.CreatedBy), CreatedAt: webhook.TimeOf(e.Key), UpdatedAt: e.UpdatedAt,
+	}}
+	if u, err := url.Parse(e.URL); err == nil {
+		out.Host = u.Host
+	}
+	switch {
+	case e.Disabled():
+		out.Status = resource.EndpointDisabled
+	case !traffic.FailingSince.IsZero():
+		out.Status, out.FailingSince = resource.EndpointFailing, &traffic.FailingSince
+	}
+	for name := range e.Credentials.Headers {
+		out.Headers[name] = webhook.Mask
+	}
+	switch auth := e.Credentials.Auth; {
+	case auth.OAuth2 != nil:
+		out.AuthKind = "oauth2"
+	case auth.Certificate != nil:
+		out.AuthKind = "certificate"
+	}
+	return out
+}

@@ -1,0 +1,42 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"unicode/utf8"
+
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Events lists a workspace's events.
+func (s *Service) Events(ctx context.Context, scope Scope, paging resource.Paging) (resource.Page[resource.Event], error) {
+	page, err := s.store.Events(ctx, scope.Workspace.Key, paging)
+	return store.MapPage(page, describeEvent), err
+}
+
+// Event returns an event.
+func (s *Service) Event(ctx context.Context, scope Scope, id string) (resource.Event, error) {
+	event, err := s.store.Event(ctx, scope.Workspace.Key, webhook.EventID.Parse(id))
+	return describeEvent(event), err
+}
+
+// EraseEvent removes an event's payload and stops its deliveries.
+func (s *Service) EraseEvent(ctx context.Context, scope Scope, id string) error {
+	return s.edit(ctx, scope, func(e *store.Edit) error {
+		if err := e.EraseEvent(webhook.EventID.Parse(id)); err != nil {
+			return err
+		}
+		return e.Audit("event.erased", id)
+	})
+}
+
+func describeEvent(e store.LoggedEvent) resource.Event {
+	data := e.Data
+	if e.Source != "" && (!json.Valid(data) || !utf8.Valid(data)) {
+		data, _ = json.Marshal(string(data)) // a string always encodes
+	}
+	return resource.Event{ID: webhook.EventID.Format(e.Key), Type: e.Type, Subject: nullable(e.Subject), SourceID: nullable(e.Source),
+		CallbackURL: nullable(e.CallbackURL), Deliveries: e.Deliveries, CreatedAt: webhook.TimeOf(e.Key), Data: data}
+}

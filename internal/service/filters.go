@@ -1,0 +1,47 @@
+package service
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hookline/hookline/internal/filter"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// previewEvents is how many recent events a preview looks at.
+const previewEvents = 50
+
+// passes reports whether a filter lets an event through, as it does when it fails.
+func (s *Service) passes(expression string, input filter.Input) (bool, error) {
+	f, err := s.filters.get(expression)
+	if err != nil {
+		return true, err
+	}
+	return f.Passes(input)
+}
+
+// PreviewFilter tries a filter on the workspace's recent events.
+func (s *Service) PreviewFilter(ctx context.Context, scope Scope, in resource.FilterPreviewInput) (resource.FilterPreview, error) {
+	out := resource.FilterPreview{Data: []resource.FilterVerdict{}}
+	expression := strings.TrimSpace(in.Filter)
+	if expression == "" {
+		return out, webhook.Invalid("filter", "is required")
+	}
+	if err := s.checkFilter(expression); err != nil {
+		return out, err
+	}
+	events, err := s.store.Events(ctx, scope.Workspace.Key, resource.Paging{Limit: previewEvents})
+	for _, e := range events.Data {
+		if e.Test || len(in.EventTypes) > 0 && !webhook.Subscriptions(in.EventTypes).Match(e.Type) {
+			continue
+		}
+		passes, failure := s.passes(expression, filter.NewInput(&e.Event))
+		verdict := resource.FilterVerdict{EventID: webhook.EventID.Format(e.Key), EventType: e.Type, Subject: e.Subject, Delivered: passes}
+		if failure != nil {
+			verdict.Error = failure.Error()
+		}
+		out.Data = append(out.Data, verdict)
+	}
+	return out, err
+}

@@ -1,0 +1,127 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// systemActor is the audit log's name for what the server does by itself.
+const systemActor = "system"
+
+// bodyTime is how times look in the events that the server publishes.
+const bodyTime = "2006-01-02T15:04:05.000Z"
+
+// watchHealth sends the warnings, and does the disabling, that attempts have called for.
+func (s *Service) watchHealth(ctx context.Context) {
+	for s.store.AwaitAlerts(ctx) {
+		alerts, _ := s.store.Alerts(ctx, 100) // the store reports an outage; alerts wait it out
+		for _, alert := range alerts {
+			err := s.store.Edit(ctx, alert.Workspace, systemActor, func(e *store.Edit) error { return s.handleAlert(e, alert.Lane) })
+			if err != nil && ctx.Err() == nil {
+				s.log.Warn("could not act on an endpoint's health; will try again", "error", err)
+			}
+		}
+	}
+}
+
+// handleAlert runs with the lane locked, so of several nodes only one acts.
+func (s *Service) handleAlert(e *store.Edit, lane int64) error {
+	health, err := e.Health(lane)
+	if err != nil || health.AlertAt.IsZero() || health.AlertAt.After(e.Now()) {
+		return err
+	}
+	endpoint := e.Workspace.EndpointOf(lane)
+	if endpoint == nil || endpoint.Disabled() || !s.watches(endpoint) { // an attempt that outlived an edit
+		health.Clear()
+		return nil
+	}
+	if health.WarnedAt.Before(health.FailingSince) {
+		if err := s.warn(e, endpoint, health.FailingSince); err != nil {
+			return err
+		}
+		health.WarnedAt = e.Now()
+	}
+	health.AlertAt = time.Time{}
+	if health.Exhausted {
+		return s.disableFailing(e, new(*endpoint), health.FailingSince)
+	}
+	return nil
+}
+
+func (s *Service) watches(e *webhook.Endpoint) bool {
+	p, ok := s.profiles[e.Profile]
+	return !ok || p.DisableAfter > 0
+}
+
+func (s *Service) warn(e *store.Edit, endpoint *webhook.Endpoint, since time.Time) error {
+	err := s.announce(e, endpoint, webhook.TypeDeliveryFailing, struct {
+		EndpointID   string `json:"endpointId"`
+		FailingSince string `json:"failingSince"`
+	}{endpoint.ID, since.Format(bodyTime)})
+	if err != nil {
+		return err
+	}
+	return e.Notify(webhook.TypeDeliveryFailing, endpoint.ID,
+		fmt.Sprintf("Deliveries to %s have been failing since %s.", nameOf(endpoint), since.Format(time.RFC1123)))
+}
+
+func (s *Service) disableFailing(e *store.Edit, endpoint *webhook.Endpoint, since time.Time) error {
+	message := fmt.Sprintf("The webhook endpoint %s was disabled, because deliveries to it had been failing since %s.",
+		nameOf(endpoint), since.Format(time.RFC1123))
+	if err := disable(e, endpoint, resource.DisabledByFailure, message); err != nil {
+		return err
+	}
+	err := s.announce(e, endpoint, webhook.TypeEndpointDisabled, struct {
+		EndpointID string `json:"endpointId"`
+		Reason     string `json:"reason"`
+		DisabledAt string `json:"disabledAt"`
+	}{endpoint.ID, endpoint.DisabledReason, e.Now().Format(bodyTime)})
+	if err != nil || s.config.SMTPURL == "" {
+		return err
+	}
+	body := fmt.Sprintf("%s\n\nWorkspace: %s\n\nEvents for it are being kept. Once the receiver is mended, "+
+		"enable the endpoint, send a test, and replay what it missed.\n", message, e.Workspace.ID)
+	if s.config.PublicURL != "" {
+		body += "\n" + s.config.PublicURL + "\n"
+	}
+	return e.Mail(endpoint.CreatedBy, s.config.Brand+": a webhook endpoint was disabled", body)
+}
+
+// disable switches off a copy of an endpoint on the server's own initiative, and tells its workspace why.
+func disable(e *store.Edit, endpoint *webhook.Endpoint, reason, message string) error {
+	endpoint.DisabledReason = reason
+	if err := e.PutEndpoint(endpoint); err != nil {
+		return err
+	}
+	if err := e.Notify(webhook.TypeEndpointDisabled, endpoint.ID, message); err != nil {
+		return err
+	}
+	return e.Audit("endpoint.disabled", endpoint.ID)
+}
+
+// nameOf names an endpoint without its URL's path and query, which may hold a token.
+func nameOf(e *webhook.Endpoint) string {
+	if host := describeEndpoint(e, store.Traffic{}).Host; host != "" {
+		return fmt.Sprintf("%s (%s)", e.ID, host)
+	}
+	return e.ID
+}
+
+// announce publishes an event about an endpoint to the workspace's other endpoints.
+func (s *Service) announce(e *store.Edit, about *webhook.Endpoint, eventType string, data any) error {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	p := &store.Publication{Workspace: e.Workspace, Event: &webhook.Event{Type: eventType, Data: encoded}}
+	if err := s.fanOut(p, about.Key); err != nil {
+		return err
+	}
+	return e.Publish(p)
+}

@@ -1,0 +1,23 @@
+package service
+
+import (
+	"context"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Notifications lists a workspace's notifications.
+func (s *Service) Notifications(ctx context.Context, scope Scope, query resource.NotificationQuery) (resource.Page[resource.Notification], error) {
+	return s.store.Notifications(ctx, scope.Workspace.Key, query)
+}
+
+// MarkNotification marks a notification read or unread.
+func (s *Service) MarkNotification(ctx context.Context, scope Scope, id string, in resource.NotificationPatch) error {
+	return s.store.MarkNotification(ctx, scope.Workspace.Key, webhook.NotificationID.Parse(id), in.Read)
+}
+
+// MarkNotifications marks all of a workspace's notifications read or unread.
+func (s *Service) MarkNotifications(ctx context.Context, scope Scope, in resource.NotificationPatch) error {
+	return s.store.MarkNotifications(ctx, scope.Workspace.Key, in.Read)
+}

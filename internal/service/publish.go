@@ -1,0 +1,214 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/filter"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Publish stores an event and its deliveries. Its data must have passed
+// [webhook.CheckJSON], which the caller can do once for a whole request.
+func (s *Service) Publish(ctx context.Context, scope Scope, in resource.EventInput, idempotencyKey string) (resource.Receipt, error) {
+	p, err := s.prepare(ctx, scope, in, idempotencyKey, guarded{})
+	if err != nil {
+		return resource.Receipt{}, err
+	}
+	if err := s.commit(ctx, scope.Caller, p); err != nil {
+		return resource.Receipt{}, err
+	}
+	return p.Receipt, nil
+}
+
+// PublishBatch is Publish for several events, all or none.
+func (s *Service) PublishBatch(ctx context.Context, caller access.Caller, events []resource.BatchEvent) (out resource.BatchReceipt, err error) {
+	if len(events) == 0 {
+		return out, webhook.Invalid("events", "needs at least one event")
+	}
+	publications, checked := make([]*store.Publication, len(events)), guarded{}
+	for i, event := range events {
+		if publications[i], err = s.prepareItem(ctx, caller, event, checked); err != nil {
+			return out, inItem(i, err)
+		}
+	}
+	err = s.commit(ctx, caller, publications...)
+	if item, ok := errors.AsType[*store.ItemError](err); ok {
+		return out, inItem(item.Index, webhook.Within("idempotency_key", item.Err))
+	} else if err != nil {
+		return out, err
+	}
+	for _, p := range publications {
+		out.Data = append(out.Data, p.Receipt)
+	}
+	return out, nil
+}
+
+func inItem(index int, err error) error { return webhook.Within(fmt.Sprintf("events[%d]", index), err) }
+
+func (s *Service) prepareItem(ctx context.Context, caller access.Caller, event resource.BatchEvent, checked guarded) (*store.Publication, error) {
+	if event.Workspace == "" {
+		return nil, webhook.Invalid("workspace", "is required")
+	}
+	scope, err := s.Authorize(ctx, caller, access.Publish, event.Workspace)
+	if err != nil {
+		return nil, webhook.Within("workspace", err)
+	}
+	return s.prepare(ctx, scope, event.EventInput, event.IdempotencyKey, checked)
+}
+
+// prepare validates an event and plans its deliveries. It stores nothing.
+func (s *Service) prepare(ctx context.Context, scope Scope, in resource.EventInput, key string, checked guarded) (*store.Publication, error) {
+	event := &webhook.Event{Type: in.Type, Subject: in.Subject, Data: in.Data, Trace: s.telemetry.TraceParent(ctx)}
+	if err := cmp.Or(s.checkForm(event), webhook.CheckLine("idempotency_key", key, webhook.MaxName)); err != nil {
+		return nil, err
+	}
+	var callback *url.URL
+	var err error
+	if in.CallbackURL != "" {
+		if scope.Caller.NeedsAuthenticator {
+			return nil, errTwoFactor
+		}
+		if callback, err = s.parseURL("callback_url", in.CallbackURL); err != nil {
+			return nil, err
+		}
+		event.CallbackURL, event.CallbackCredentials.Userinfo = webhook.MaskUserinfo(callback)
+	}
+	p := &store.Publication{Workspace: scope.Workspace, Event: event}
+	if key != "" {
+		p.Idempotency = store.NewIdempotency(scope.Workspace.Key, key, event.Fingerprint(), webhook.IdempotencyWindow)
+	}
+
+	err = s.checkRules(ctx, scope.Workspace, event)
+	if err == nil {
+		err = s.fanOut(p, 0)
+	}
+	if err == nil && callback != nil {
+		err = s.addCallback(ctx, scope, p, callback, checked)
+	}
+	if _, refused := errors.AsType[*resource.Problem](err); refused && key != "" {
+		// The rules may have changed since its first time, whose answer stands.
+		var lookupErr error
+		if p.Receipt, p.Repeat, lookupErr = s.store.Published(ctx, p.Idempotency); p.Repeat || lookupErr != nil {
+			return p, lookupErr
+		}
+	}
+	return p, err
+}
+
+// checkForm checks what no setting of the workspace or the catalog can change.
+func (s *Service) checkForm(event *webhook.Event) error {
+	switch {
+	case isOwnType(event.Type):
+		return webhook.Invalid("type", "%s is published by the server alone", event.Type)
+	case len(event.Data) == 0:
+		return cmp.Or(webhook.CheckType("type", event.Type), webhook.Invalid("data", "is required"))
+	case len(event.Data) > int(s.config.MaxEventSize):
+		return webhook.Within("data", webhook.TooLarge("must be at most %d bytes", s.config.MaxEventSize))
+	}
+	return cmp.Or(webhook.CheckType("type", event.Type), webhook.CheckLine("subject", event.Subject, webhook.MaxName))
+}
+
+func isOwnType(name string) bool {
+	return name == webhook.TypeDeliveryFailing || name == webhook.TypeEndpointDisabled
+}
+
+// checkRules holds an event to the catalog and to its workspace's profile.
+func (s *Service) checkRules(ctx context.Context, w *webhook.Workspace, event *webhook.Event) error {
+	catalog, err := s.store.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	switch t := catalog.ByName[event.Type]; {
+	case t == nil && s.config.StrictEventTypes:
+		return webhook.Within("type", webhook.Refuse(http.StatusUnprocessableEntity, "UNKNOWN_EVENT_TYPE", "is not in the event catalog"))
+	case t == nil:
+	case t.Planned:
+		return webhook.Within("type", webhook.Refuse(http.StatusUnprocessableEntity, "PLANNED_EVENT_TYPE",
+			"is only planned; make it live in the catalog first"))
+	case t.Schema != "":
+		schema, err := s.schemas.get(t.Schema)
+		if err == nil {
+			err = schema.Check(event.Data)
+		}
+		if err != nil {
+			return webhook.Within("data", err)
+		}
+	}
+	p, err := s.Profile(w.Profile)
+	if err != nil {
+		return err
+	}
+	if err := p.Fits(event.Data); err != nil {
+		return webhook.Invalid("data", "does not fit the profile %q: %v", p.Name, err)
+	}
+	return nil
+}
+
+// fanOut plans a delivery to each endpoint that wants the event, but for one.
+func (s *Service) fanOut(p *store.Publication, except int64) error {
+	var input filter.Input
+	for _, e := range p.Workspace.Endpoints {
+		if e.Key == except || !e.Wants(p.Event) {
+			continue
+		}
+		if e.Filter != "" {
+			if input == nil {
+				input = filter.NewInput(p.Event)
+			}
+			passes, err := s.passes(e.Filter, input)
+			if err != nil {
+				if p.FilterErrors == nil {
+					p.FilterErrors = map[int64]string{}
+				}
+				p.FilterErrors[e.Key] = fmt.Sprintf("%.300s", err)
+			}
+			if !passes {
+				continue
+			}
+		}
+		profile, err := s.Profile(e.Profile)
+		if err != nil {
+			return err
+		}
+		p.Deliveries = append(p.Deliveries, &webhook.Delivery{Lane: e.Key, Kind: resource.KindEvent, Profile: profile.Version, Status: e.FirstStatus()})
+	}
+	return nil
+}
+
+// commit stores prepared publications, all or none.
+func (s *Service) commit(ctx context.Context, caller access.Caller, publications ...*store.Publication) error {
+	fresh, indexes := make([]*store.Publication, 0, len(publications)), make([]int, 0, len(publications))
+	var signed *webhook.Workspace
+	for i, p := range publications {
+		if p.Repeat {
+			continue
+		}
+		fresh, indexes = append(fresh, p), append(indexes, i)
+		if p.Event.CallbackURL != "" && p.Workspace != signed {
+			if err := s.ensureCallbackSecret(ctx, Scope{caller, p.Workspace}); err != nil {
+				return err
+			}
+			signed = p.Workspace
+		}
+	}
+	if err := s.store.Publish(ctx, fresh...); err != nil {
+		if item, ok := errors.AsType[*store.ItemError](err); ok {
+			item.Index = indexes[item.Index]
+		}
+		return err
+	}
+	for _, p := range fresh {
+		if !p.Repeat {
+			s.telemetry.Published(1, len(p.Deliveries))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const maxReplay = 10_000
+
+// sendAgain runs fn on a delivery that could be sent again, with its workspace held.
+func (s *Service) sendAgain(ctx context.Context, scope Scope, id string, fn func(*store.Edit, *webhook.Delivery) error) error {
+	d, err := s.findDelivery(ctx, scope, id)
+	if err != nil {
+		return err
+	}
+	return s.edit(ctx, scope, func(e *store.Edit) error {
+		switch endpoint := e.Workspace.EndpointOf(d.Lane); {
+		case endpoint == nil && !webhook.IsCallbackLane(d.Lane):
+			return webhook.Conflict("ENDPOINT_DELETED", "the delivery's endpoint has been deleted")
+		case endpoint != nil && endpoint.Disabled():
+			return store.ErrDisabled
+		case endpoint != nil && endpoint.URL == "":
+			return errNoURL
+		case d.Event.Data == nil:
+			return webhook.Conflict("EVENT_ERASED", "the delivery's event has been erased")
+		}
+		return fn(e, d)
+	})
+}
+
+var errNoURL = webhook.Conflict("ENDPOINT_HAS_NO_URL", "the endpoint has no URL to send to; it is read by the feed alone")
+
+// Retry makes a retrying or failed delivery's next attempt now.
+func (s *Service) Retry(ctx context.Context, scope Scope, id string) (out resource.Queued, err error) {
+	err = s.sendAgain(ctx, scope, id, func(e *store.Edit, d *webhook.Delivery) (err error) {
+		if out.Queued, err = e.Retry(d); err != nil || !out.Queued {
+			return err
+		}
+		return e.Audit("delivery.retried", id)
+	})
+	return out, err
+}
+
+// Resend sends a past delivery once more, logged as a new one.
+func (s *Service) Resend(ctx context.Context, scope Scope, id string) (resource.Delivery, error) {
+	var resend *webhook.Delivery
+	err := s.sendAgain(ctx, scope, id, func(e *store.Edit, d *webhook.Delivery) error {
+		resend = &webhook.Delivery{Lane: d.Lane, Event: d.Event, Kind: resource.KindResend, Original: cmp.Or(d.Original, d.Key),
+			Profile: d.Profile, Sequence: d.Sequence, Status: resource.Pending}
+		if err := e.Resend(resend); err != nil {
+			return err
+		}
+		return e.Audit("delivery.resent", id)
+	})
+	if err != nil {
+		return resource.Delivery{}, err
+	}
+	detail, err := s.store.DescribeDelivery(ctx, resend)
+	return detail.Delivery, err
+}
+
+// GiveUp fails a delivery that is not finished, which frees those behind it.
+func (s *Service) GiveUp(ctx context.Context, scope Scope, id string) error {
+	d, err := s.findDelivery(ctx, scope, id)
+	if err != nil {
+		return err
+	}
+	return s.edit(ctx, scope, func(e *store.Edit) error {
+		if stopped, err := e.GiveUp(d); err != nil || !stopped {
+			return cmp.Or(err, webhook.Conflict("DELIVERY_FINISHED", "the delivery is already finished"))
+		}
+		return e.Audit("delivery.given_up", id)
+	})
+}
+
+// Replay starts the schedule again for the next of an endpoint's failed and dropped deliveries.
+func (s *Service) Replay(ctx context.Context, scope Scope, id string, in resource.ReplayInput) (resource.Replay, error) {
+	endpoint, err := findEndpoint(scope.Workspace, id)
+	if err != nil {
+		return resource.Replay{}, err
+	}
+	out, err := s.store.Replay(ctx, scope.Workspace, endpoint, in.Since, cmp.Or(in.Limit, maxReplay))
+	if err != nil || out.Replayed == 0 {
+		return out, err
+	}
+	return out, s.edit(ctx, scope, func(e *store.Edit) error { return e.Audit("endpoint.replayed", id, given(in)...) })
+}
+
+// ReplayAll replays what failed in a time range, in every workspace.
+func (s *Service) ReplayAll(ctx context.Context, scope Scope, in resource.ReplayAllInput) (resource.ReplayAll, error) {
+	changed := given(in)
+	in.Limit, in.Until = cmp.Or(in.Limit, maxReplay), cmp.Or(in.Until, s.Now())
+	if !in.Since.Before(in.Until) {
+		return resource.ReplayAll{}, webhook.Invalid("since", "must be before until, which is now by default")
+	}
+	out, err := s.store.ReplayAll(ctx, in)
+	if err != nil || out.Replayed == 0 {
+		return out, err
+	}
+	return out, s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error { return c.Audit("server.replayed", "", changed...) })
+}
+
+// Pause reports whether the whole server holds its deliveries.
+func (s *Service) Pause(ctx context.Context) (resource.Pause, error) {
+	paused, err := s.store.Paused(ctx)
+	return resource.Pause{Paused: paused}, err
+}
+
+// SetPause holds every delivery, or lets them go again.
+func (s *Service) SetPause(ctx context.Context, scope Scope, in resource.Pause) (resource.Pause, error) {
+	return in, s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error {
+		if err := c.SetPaused(in.Paused); err != nil {
+			return err
+		}
+		return c.Audit(either(in.Paused, "server.paused", "server.resumed"), "")
+	})
+}

@@ -1,0 +1,95 @@
+// Package service holds the operations that the API and the dashboard share:
+// each validates its input, applies the rules, and has the store commit it.
+// Errors meant for the caller are [resource.Problem] values.
+package service
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/dispatch"
+	"github.com/hookline/hookline/internal/egress"
+	"github.com/hookline/hookline/internal/filter"
+	"github.com/hookline/hookline/internal/schema"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/telemetry"
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// Parts are what the operations work with.
+type Parts struct {
+	Config     *config.Config
+	Profiles   map[string]store.Profile
+	Store      *store.Store
+	Dispatcher *dispatch.Dispatcher
+	Egress     *egress.Client
+	Telemetry  *telemetry.Telemetry
+	Log        *slog.Logger
+}
+
+// Service is the operations. It is safe for concurrent use.
+type Service struct {
+	config     *config.Config
+	profiles   map[string]store.Profile
+	store      *store.Store
+	dispatcher *dispatch.Dispatcher
+	egress     *egress.Client
+	telemetry  *telemetry.Telemetry
+	log        *slog.Logger
+
+	filters compiled[filter.Filter]
+	schemas compiled[schema.Schema]
+
+	draining context.Context
+	drain    context.CancelFunc
+}
+
+// New returns the operations on the given parts.
+func New(p Parts) *Service {
+	s := &Service{config: p.Config, profiles: p.Profiles, store: p.Store, dispatcher: p.Dispatcher,
+		egress: p.Egress, telemetry: p.Telemetry, log: p.Log}
+	s.filters.compile, s.schemas.compile = filter.Compile, schema.Compile
+	s.draining, s.drain = context.WithCancel(context.Background())
+	return s
+}
+
+// Scope is a caller whose right to an operation has been checked, and the
+// workspace that it acts on, if any. [Service.Authorize] makes one.
+type Scope struct {
+	Caller    access.Caller
+	Workspace *webhook.Workspace
+}
+
+// Config returns the server's settings, which must not be changed.
+func (s *Service) Config() *config.Config { return s.config }
+
+// Now returns the server's time.
+func (s *Service) Now() time.Time { return s.store.Now() }
+
+// Drain ends long polls and fails Ready, as the server begins to stop.
+func (s *Service) Drain() { s.drain() }
+
+// Ready returns why the server should not be sent requests now, or nil.
+func (s *Service) Ready(ctx context.Context) error {
+	if s.draining.Err() != nil {
+		return fmt.Errorf("%w: the server is stopping", webhook.ErrUnavailable)
+	}
+	return s.store.Ready(ctx)
+}
+
+// Profile returns the present version of a profile that something stored refers to.
+func (s *Service) Profile(name string) (store.Profile, error) {
+	p, ok := s.profiles[name]
+	if !ok { // another node has it, part way through a change of configuration
+		return p, fmt.Errorf("%w: this node's configuration lacks the profile %q", webhook.ErrUnavailable, name)
+	}
+	return p, nil
+}
+
+func (s *Service) edit(ctx context.Context, scope Scope, fn func(*store.Edit) error) error {
+	return s.store.Edit(ctx, scope.Workspace.Key, scope.Caller.Actor(), fn)
+}

@@ -1,0 +1,5 @@
+package service
+
+import "github.com/hookline/hookline/internal/store"
+
+func checkSources(*store.Edit, []string) error { return nil }

@@ -1,0 +1,65 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const day = 24 * time.Hour
+
+// overviewCount is where an overview stops counting the backlog, to stay quick.
+const overviewCount = 10_000
+
+// EndpointStats sums up an endpoint's attempts.
+func (s *Service) EndpointStats(ctx context.Context, scope Scope, id string) (resource.Stats, error) {
+	e, err := findEndpoint(scope.Workspace, id)
+	if err != nil {
+		return resource.Stats{}, err
+	}
+	return s.stats(ctx, scope, e.Key)
+}
+
+// WorkspaceStats sums up the attempts of all of a workspace's endpoints and callbacks.
+func (s *Service) WorkspaceStats(ctx context.Context, scope Scope) (resource.Stats, error) {
+	return s.stats(ctx, scope, 0)
+}
+
+func (s *Service) stats(ctx context.Context, scope Scope, lane int64) (resource.Stats, error) {
+	hour := s.Now().Truncate(time.Hour)
+	hours, err := s.store.Hours(ctx, scope.Workspace.Key, lane, hour.Add(-30*day))
+	var week, month webhook.Tally
+	for _, h := range hours {
+		if month.Add(h.Tally); !h.Start.Before(hour.Add(-7 * day)) {
+			week.Add(h.Tally)
+		}
+	}
+	return resource.Stats{Last7Days: week.Totals(), Last30Days: month.Totals(), Series: series(hours)}, err
+}
+
+func series(buckets []store.Bucket) []resource.Point {
+	points := make([]resource.Point, len(buckets))
+	for i, b := range buckets {
+		points[i] = resource.Point{Time: b.Start, Totals: b.Totals()}
+	}
+	return points
+}
+
+// Overview returns the state of the whole server at a glance.
+func (s *Service) Overview(ctx context.Context) (out resource.Overview, err error) {
+	if out.Paused, err = s.store.Paused(ctx); err != nil {
+		return out, err
+	}
+	if out.Backlog, err = s.store.Backlog(ctx, overviewCount); err != nil {
+		return out, err
+	}
+	if out.FailingEndpoints, err = s.store.FailingEndpoints(ctx, 20); err != nil {
+		return out, err
+	}
+	minutes, err := s.store.Minutes(ctx, s.Now().Add(-time.Hour))
+	out.Nodes, out.Series = s.store.Nodes(), series(minutes)
+	return out, err
+}

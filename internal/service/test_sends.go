@@ -1,0 +1,117 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/hookline/hookline/internal/dispatch"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const (
+	urlTestsPerHour = 10
+	urlTestExcerpt  = 500 // characters
+	// testGrace is how long past its deadline a test's result may be in coming,
+	// before its lane assumes that this node has died.
+	testGrace = 30 * time.Second
+)
+
+// TestEndpoint makes one attempt to an endpoint with its profile's test event.
+func (s *Service) TestEndpoint(ctx context.Context, scope Scope, id string) (out resource.TestResult, err error) {
+	w := scope.Workspace
+	endpoint, err := findEndpoint(w, id)
+	switch {
+	case err != nil:
+		return out, err
+	case endpoint.Disabled():
+		return out, store.ErrDisabled
+	case endpoint.URL == "":
+		return out, errNoURL
+	case endpoint.Unreadable():
+		return out, webhook.Conflict("SECRET_UNREADABLE", "one of the endpoint's secrets will not decrypt; replace it first")
+	}
+	d, p, err := s.testDelivery(ctx, w, endpoint)
+	if err != nil {
+		return out, err
+	}
+	if p.Test.Logged {
+		d.Status, d.DueAt = resource.Sending, s.Now().Add(p.Timeout+testGrace)
+		if err := s.store.PublishAround(ctx, &store.Publication{Workspace: w, Event: d.Event, Deliveries: []*webhook.Delivery{d}}); err != nil {
+			return out, err
+		}
+	}
+	// The attempt is finished and recorded even if the caller hangs up.
+	ctx = context.WithoutCancel(ctx)
+	result := s.dispatcher.Deliver(ctx, dispatch.NewRoute(w, endpoint), d)
+	out = describeTest(result)
+	if p.Test.Logged {
+		out.DeliveryID = webhook.DeliveryID.Format(d.Key)
+	} else {
+		result.Delivery = 0
+	}
+	return out, s.store.RecordNow(ctx, result)
+}
+
+// TestURL is TestEndpoint for a URL that is not saved. Nothing is logged.
+func (s *Service) TestURL(ctx context.Context, scope Scope, in resource.URLTestInput) (out resource.TestResult, err error) {
+	w := scope.Workspace
+	p, err := s.Profile(w.Profile)
+	if err != nil {
+		return out, err
+	}
+	u, err := s.parseURL("url", in.URL)
+	if err != nil {
+		return out, err
+	}
+	endpoint := &webhook.Endpoint{Profile: w.Profile}
+	endpoint.URL, endpoint.Credentials.Userinfo = webhook.MaskUserinfo(u)
+	if in.SigningSecret != "" || !p.AllowUnsigned {
+		if endpoint.Signing.Secret, _, err = chooseSecret(nullable(in.SigningSecret), nil, p); err != nil {
+			return out, err
+		}
+	}
+	if err := s.guardURL(ctx, "url", u, policy(w, p)); err != nil {
+		return out, err
+	}
+	if wait, err := s.store.Throttle(ctx, fmt.Sprint("url test ", w.Key), urlTestsPerHour, time.Hour); err != nil || wait > 0 {
+		return out, cmp.Or(err, webhook.Throttled(wait, "a workspace may test %d unsaved URLs an hour", urlTestsPerHour))
+	}
+	d, _, err := s.testDelivery(ctx, w, endpoint)
+	if err != nil {
+		return out, err
+	}
+	out = describeTest(s.dispatcher.Deliver(ctx, dispatch.NewRoute(w, endpoint), d))
+	out.ResponseBody = fmt.Sprintf("%.*s", urlTestExcerpt, out.ResponseBody)
+	return out, nil
+}
+
+func (s *Service) testDelivery(ctx context.Context, w *webhook.Workspace, e *webhook.Endpoint) (*webhook.Delivery, store.Profile, error) {
+	p, err := s.Profile(e.Profile)
+	if err != nil {
+		return nil, p, err
+	}
+	catalog, err := s.store.Catalog(ctx)
+	if err != nil {
+		return nil, p, err
+	}
+	test := p.TestEvent(e.EventTypes, func(eventType string) []byte { return catalog.ByName[eventType].ExampleFor(w.ID) })
+	event := &webhook.Event{Key: s.store.NewKey(), Type: test.Type, Data: test.Data, Test: true}
+	return &webhook.Delivery{Key: s.store.NewKey(), Lane: e.Key, Event: event, Kind: resource.KindTest, Profile: p.Version}, p, nil
+}
+
+func describeTest(result *store.Result) resource.TestResult {
+	a := result.Attempt
+	if a == nil {
+		return resource.TestResult{Message: cmp.Or(result.Message, "the server could not make the request just now; try again")}
+	}
+	out := resource.TestResult{Delivered: a.Succeeded(), StatusCode: nullable(a.StatusCode), ResponseBody: string(a.Body), Message: a.Message}
+	if out.Delivered {
+		out.Message = fmt.Sprintf("the receiver answered %d %s", a.StatusCode, http.StatusText(a.StatusCode))
+	}
+	return out
+}

@@ -1,0 +1,114 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// PutWorkspace creates or changes a workspace.
+func (s *Service) PutWorkspace(ctx context.Context, scope Scope, id string, in resource.WorkspaceInput) (out resource.Workspace, err error) {
+	err = s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error {
+		edit, err := s.putWorkspace(c, id, in)
+		if err == nil {
+			out = s.DescribeWorkspace(edit.Workspace)
+		}
+		return err
+	})
+	return out, err
+}
+
+func (s *Service) putWorkspace(c *store.Change, id string, in resource.WorkspaceInput) (*store.Edit, error) {
+	if err := webhook.CheckID("id", id); err != nil {
+		return nil, err
+	}
+	edit, created, err := c.EnsureWorkspace(id, s.config.DefaultProfile)
+	if err != nil {
+		return nil, err
+	}
+	changed := given(in)
+	if !created && len(changed) == 0 { // hosts call this to make sure, perhaps before every publish
+		return edit, nil
+	}
+	w := edit.Workspace
+	set(&w.Name, in.Name)
+	set(&w.Profile, in.Profile)
+	set(&w.EndpointLimit, in.EndpointLimit)
+	if err := cmp.Or(webhook.CheckLine("name", w.Name, webhook.MaxName), s.checkProfileName(w.Profile)); err != nil {
+		return nil, err
+	}
+	if in.AllowedNetworks != nil {
+		w.Networks = nil
+		for i, text := range in.AllowedNetworks {
+			network, err := config.ParseNetwork(text)
+			if err != nil {
+				return nil, webhook.Invalid(fmt.Sprintf("allowed_networks[%d]", i), "%v", err)
+			}
+			w.Networks = append(w.Networks, network)
+		}
+	}
+	if err := edit.SaveWorkspace(); err != nil {
+		return nil, err
+	}
+	return edit, edit.Audit(verb("workspace", created), id, changed...)
+}
+
+// ProfileNames returns the names of the configured profiles, in order.
+func (s *Service) ProfileNames() []string { return slices.Sorted(maps.Keys(s.profiles)) }
+
+func (s *Service) checkProfileName(name string) error {
+	if _, ok := s.profiles[name]; !ok {
+		return webhook.Invalid("profile", "must be one of %s", strings.Join(s.ProfileNames(), ", "))
+	}
+	return nil
+}
+
+// DescribeWorkspace returns a workspace as the API shows it.
+func (s *Service) DescribeWorkspace(w *webhook.Workspace) resource.Workspace {
+	out := resource.Workspace{ID: w.ID, Name: w.Name, Profile: w.Profile, EndpointLimit: s.endpointLimit(w),
+		AllowedNetworks: []string{}, CreatedAt: webhook.TimeOf(w.Key)}
+	for _, network := range w.Networks {
+		out.AllowedNetworks = append(out.AllowedNetworks, network.String())
+	}
+	return out
+}
+
+func (s *Service) endpointLimit(w *webhook.Workspace) int {
+	if p, ok := s.profiles[w.Profile]; ok && w.EndpointLimit == 0 {
+		return p.EndpointLimit
+	}
+	return w.EndpointLimit
+}
+
+// Workspaces lists workspaces.
+func (s *Service) Workspaces(ctx context.Context, _ Scope, query resource.WorkspaceQuery) (resource.Page[resource.Workspace], error) {
+	page, err := s.store.Workspaces(ctx, query)
+	return store.MapPage(page, func(w webhook.Workspace) resource.Workspace { return s.DescribeWorkspace(&w) }), err
+}
+
+// DeleteWorkspace hides a workspace and all that it holds.
+func (s *Service) DeleteWorkspace(ctx context.Context, scope Scope) error {
+	return s.edit(ctx, scope, func(e *store.Edit) error {
+		if err := e.DeleteWorkspace(); err != nil {
+			return err
+		}
+		return e.Change.Audit("workspace.deleted", e.Workspace.ID) // its own log goes with it
+	})
+}
+
+// AuditLog lists who changed what in the scope's workspace, or else in the server as a whole.
+func (s *Service) AuditLog(ctx context.Context, scope Scope, paging resource.Paging) (resource.Page[resource.AuditEntry], error) {
+	var workspace int64
+	if scope.Workspace != nil {
+		workspace = scope.Workspace.Key
+	}
+	return s.store.AuditLog(ctx, workspace, paging)
+}
