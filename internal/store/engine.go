@@ -10,6 +10,8 @@ import (
 type engine interface {
 	// shared reports whether other nodes may be using the database.
 	shared() bool
+	// writesPages reports whether a commit costs as much for one row in a page as for all of them.
+	writesPages() bool
 	// reader runs queries outside any transaction. Monitor does too, on
 	// connections that slow queries cannot use up.
 	reader() executor

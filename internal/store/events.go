@@ -26,9 +26,9 @@ const maxPageBytes = 8 << 20
 // events ends early.
 func (s *Store) Events(ctx context.Context, workspace int64, paging resource.Paging) (resource.Page[LoggedEvent], error) {
 	type sized struct{ key, size int64 }
-	c := s.read(ctx)
+	c := s.readLog(ctx)
 	index, err := list(c, paging, func(e *sized) []any { return []any{&e.size} }, func(e *sized, key int64) { e.key = key },
-		`SELECT id, length(data) FROM hookline.events WHERE workspace = $3 AND id < $1 AND data IS NOT NULL ORDER BY id DESC LIMIT $2`, workspace)
+		`SELECT id, length(data) FROM hookline.events WHERE workspace = $3 AND filed AND id < $1 AND data IS NOT NULL ORDER BY id DESC LIMIT $2`, workspace)
 	page := resource.Page[LoggedEvent]{Data: []LoggedEvent{}, NextCursor: index.NextCursor}
 	if err != nil || len(index.Data) == 0 {
 		return page, err

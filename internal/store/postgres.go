@@ -81,6 +81,7 @@ func (e *postgresEngine) pool(size int) *sql.DB {
 }
 
 func (e *postgresEngine) shared() bool      { return true }
+func (e *postgresEngine) writesPages() bool { return false }
 func (e *postgresEngine) reader() executor  { return postgresExecutor{e, e.readers} }
 func (e *postgresEngine) monitor() executor { return postgresExecutor{e, e.monitors} }
 

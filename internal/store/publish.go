@@ -92,10 +92,10 @@ func (t *tx) lanesOf(requests []*request) (ids []int64, err error) {
 
 var (
 	insertEvents = bulkInsert("hookline.events", `id bigint, workspace bigint, type text, subject text, source text,
-		content_type text, callback_url text, trace text, is_test boolean, deliveries bigint, data bytea`, "")
+		content_type text, callback_url text, trace text, is_test boolean, filed boolean, deliveries bigint, data bytea`, "")
 	insertDeliveries = bulkInsert("hookline.deliveries", `id bigint, workspace bigint, lane bigint, event bigint,
 		position bigint, sequence bigint, original bigint, profile bigint, due_at bigint, updated_at bigint,
-		status text, kind text, type text, subject text`, "")
+		filed boolean, status text, kind text, type text, subject text`, "")
 	updateFilterErrors = bulkUpdate("hookline.lanes", "id bigint, message text", "filter_error = r.message", "t.id = r.id")
 )
 
@@ -124,7 +124,7 @@ func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
 			stored = append(stored, p)
 
 			events = append(events, []any{e.Key, p.Workspace.Key, e.Type, e.Subject, e.Source,
-				e.ContentType, e.CallbackURL, e.Trace, e.Test, int64(len(p.Deliveries)), e.Data})
+				e.ContentType, e.CallbackURL, e.Trace, e.Test, !t.unfiled, int64(len(p.Deliveries)), e.Data})
 			for _, d := range p.Deliveries {
 				d.Event = e
 				deliveries = append(deliveries, t.number(d))
@@ -179,7 +179,7 @@ func (t *tx) number(d *webhook.Delivery) []any {
 		d.DueAt = t.now
 	}
 	return []any{d.Key, lane.workspace, d.Lane, d.Event.Key, lane.lastPosition, d.Sequence, d.Original, d.Profile,
-		micros(d.DueAt), micros(t.now), string(d.Status), string(d.Kind), d.Event.Type, d.Event.Subject}
+		micros(d.DueAt), micros(t.now), !t.unfiled, string(d.Status), string(d.Kind), d.Event.Type, d.Event.Subject}
 }
 
 // PublishAround stores a test event whose one delivery the caller sends itself.

@@ -11,7 +11,7 @@ import (
 
 // SearchDeliveries lists a workspace's deliveries, or with 0 everyone's.
 func (s *Store) SearchDeliveries(ctx context.Context, workspace int64, search resource.DeliverySearch) (resource.Page[resource.Delivery], error) {
-	c := s.read(ctx)
+	c := s.readLog(ctx)
 	none := resource.Page[resource.Delivery]{Data: []resource.Delivery{}}
 	p, err := newPager(search.Paging)
 	if err != nil {
@@ -59,9 +59,9 @@ var logIndexes = []logIndex{
 	{name: "deliveries_by_subject", columns: []string{"subject"}, condition: "subject <> ''"},
 	{name: "deliveries_queue", columns: []string{"lane", "status"}, condition: queued, byPosition: true},
 	{name: "deliveries_by_status", columns: []string{"workspace", "status"}, condition: queued},
-	{name: "deliveries_by_type", columns: []string{"workspace", "type"}},
-	{name: "deliveries_by_lane", columns: []string{"lane"}, byPosition: true},
-	{name: "deliveries_by_workspace", columns: []string{"workspace"}},
+	{name: "deliveries_by_type", columns: []string{"workspace", "type"}, condition: "filed"},
+	{name: "deliveries_by_lane", columns: []string{"lane"}, condition: "filed", byPosition: true},
+	{name: "deliveries_by_workspace", columns: []string{"workspace"}, condition: "filed"},
 	{name: "deliveries_by_status_anywhere", columns: []string{"status"}, condition: queued},
 	{name: "deliveries_by_type_anywhere", columns: []string{"type"}},
 	{},

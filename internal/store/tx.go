@@ -12,6 +12,7 @@ type tx struct {
 	store    *Store
 	now      time.Time
 	ledger   ledger
+	unfiled  bool
 	changes  []cacheKey
 	revision int64
 }

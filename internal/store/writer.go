@@ -33,6 +33,8 @@ type writer struct {
 	failing    atomic.Bool  // the last commit failed
 	busySince  atomic.Int64 // when the present commit began, by the node's monotonic time
 
+	unfiled unfiled
+
 	mu      sync.Mutex
 	waiting batch
 	closed  bool
@@ -40,13 +42,13 @@ type writer struct {
 
 // batch is the work of one commit.
 type batch struct {
-	requests      []*request
-	events, bytes int
-	results       []*Result
-	releases      []Release
-	claim         bool // take lanes that are due
-	recount       bool // report the lanes already owned as well
-	urgent        bool // somebody is waiting
+	requests                  []*request
+	events, deliveries, bytes int
+	results                   []*Result
+	releases                  []Release
+	claim                     bool // take lanes that are due
+	recount                   bool // report the lanes already owned as well
+	urgent                    bool // somebody is waiting
 }
 
 func (b *batch) empty() bool {
@@ -67,9 +69,9 @@ func (w *writer) add(change func(*batch)) {
 func (w *writer) askToClaim() { w.add(func(b *batch) { b.claim, b.urgent = true, true }) }
 
 func (w *writer) enqueue(r *request) (err error) {
-	size := 0
+	var size, deliveries int
 	for _, p := range r.publications {
-		size += len(p.Event.Data)
+		size, deliveries = size+len(p.Event.Data), deliveries+len(p.Deliveries)
 	}
 	w.add(func(b *batch) {
 		full := b.bytes+size > maxWaitingBytes || b.events+len(r.publications) > maxWaitingEvents
@@ -78,7 +80,7 @@ func (w *writer) enqueue(r *request) (err error) {
 			return
 		}
 		b.requests, b.urgent = append(b.requests, r), true
-		b.events, b.bytes = b.events+len(r.publications), b.bytes+size
+		b.events, b.deliveries, b.bytes = b.events+len(r.publications), b.deliveries+deliveries, b.bytes+size
 	})
 	return err
 }
@@ -108,6 +110,9 @@ func (s *Store) runWriter(ctx context.Context) {
 		b.releases = w.dispatcher.Releases()
 		if time.Since(counted) > recountInterval {
 			b.recount, counted = true, time.Now()
+		}
+		if w.unfiled.due() && s.file(ctx) == nil {
+			w.unfiled = unfiled{}
 		}
 		if b.empty() {
 			continue
@@ -194,6 +199,12 @@ func (s *Store) commit(b *batch) error {
 		t.release(b.releases, node)
 		if err := t.record(b.results); err != nil {
 			return err
+		}
+		if s.engine.writesPages() && b.deliveries >= deferFiling {
+			if err := t.leaveUnfiled(); err != nil {
+				return err
+			}
+			s.writer.unfiled.add(b.deliveries)
 		}
 		stored, err := t.publish(b.requests)
 		if err != nil {

@@ -118,12 +118,13 @@ CREATE TABLE hookline.events (
     callback_url TEXT NOT NULL,
     trace        TEXT NOT NULL,
     is_test      BOOLEAN NOT NULL,
+    filed        BOOLEAN NOT NULL DEFAULT TRUE, -- see filing.go
     deliveries   BIGINT NOT NULL,
     data         BYTEA -- NULL once erased
 );
 -- Trying to compress payloads costs more than writing them.
 /*postgres: ALTER TABLE hookline.events ALTER data SET STORAGE EXTERNAL; */
-CREATE INDEX events_by_workspace ON events (workspace, id);
+CREATE INDEX events_by_workspace ON events (workspace, id) WHERE filed;
 
 -- The log and the queue. Position is the place in the lane. It equals sequence,
 -- except that a resend follows the newest number and callbacks are all number 1.
@@ -140,6 +141,7 @@ CREATE TABLE hookline.deliveries (
     updated_at BIGINT NOT NULL,
     attempts   INTEGER NOT NULL DEFAULT 0,
     step       INTEGER NOT NULL DEFAULT 0,
+    filed      BOOLEAN NOT NULL DEFAULT TRUE, -- see filing.go
     status     TEXT NOT NULL,
     kind       TEXT NOT NULL,
     type       TEXT NOT NULL,
@@ -147,10 +149,10 @@ CREATE TABLE hookline.deliveries (
     cause      TEXT NOT NULL DEFAULT '', -- set when it ended without an attempt
     message    TEXT NOT NULL DEFAULT ''
 );
-CREATE INDEX deliveries_by_workspace ON deliveries (workspace, id);
-CREATE INDEX deliveries_by_lane ON deliveries (lane, position, id);
+CREATE INDEX deliveries_by_workspace ON deliveries (workspace, id) WHERE filed;
+CREATE INDEX deliveries_by_lane ON deliveries (lane, position, id) WHERE filed;
 CREATE INDEX deliveries_by_event ON deliveries (event);
-CREATE INDEX deliveries_by_type ON deliveries (workspace, type, id);
+CREATE INDEX deliveries_by_type ON deliveries (workspace, type, id) WHERE filed;
 CREATE INDEX deliveries_by_type_anywhere ON deliveries (type, id);
 CREATE INDEX deliveries_by_subject ON deliveries (subject, workspace, id) WHERE subject <> '';
 -- These hold little while receivers are well. SQLite uses a partial index only
@@ -163,6 +165,11 @@ CREATE INDEX deliveries_in_line ON deliveries (lane, subject, position)
     WHERE subject <> '' AND status IN ('pending', 'sending', 'retrying');
 CREATE INDEX deliveries_out_of_line ON deliveries (lane, id)
     WHERE kind IN ('test', 'resend') AND status IN ('pending', 'sending', 'retrying');
+
+-- Events and deliveries from these ids on may not be filed yet.
+CREATE TABLE hookline.unfiled (
+    id BIGINT PRIMARY KEY
+);
 
 CREATE TABLE hookline.attempts (
     delivery    BIGINT NOT NULL,
