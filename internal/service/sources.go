@@ -1,5 +1,163 @@
 package service
 
-import "github.com/hookline/hookline/internal/store"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-func checkSources(*store.Edit, []string) error { return nil }
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/receive"
+	"github.com/hookline/hookline/resource"
+)
+
+// InboundPath, followed by a source's id, is where its provider posts.
+const InboundPath = "/in/"
+
+const maxSourceSecret = 1024
+
+// CreateSource adds an inbound URL for a provider.
+func (s *Service) CreateSource(ctx context.Context, scope Scope, in resource.SourceInput) (resource.Source, error) {
+	source := &webhook.Source{Key: s.store.NewKey(), ID: webhook.NewSourceID(), Provider: in.Provider,
+		Description: in.Description, Signing: webhook.Signing{Secret: in.SigningSecret}}
+	err := s.edit(ctx, scope, func(e *store.Edit) error { return putSource(e, source, "source.created", in) })
+	if err != nil {
+		return resource.Source{}, err
+	}
+	return s.describeSource(source), nil
+}
+
+// PatchSource changes the members that are given.
+func (s *Service) PatchSource(ctx context.Context, scope Scope, id string, in resource.SourcePatch) (resource.Source, error) {
+	return s.editSource(ctx, scope, id, func(e *store.Edit, source *webhook.Source) error {
+		if in.SigningSecret != nil {
+			source.Signing = webhook.Signing{Secret: *in.SigningSecret}
+		} else if in.Provider != nil && *in.Provider != source.Provider {
+			return webhook.Invalid("signing_secret", "must be given again when the provider changes")
+		}
+		set(&source.Provider, in.Provider)
+		set(&source.Description, in.Description)
+		return putSource(e, source, "source.updated", in)
+	})
+}
+
+// RotateSourceSecret replaces a source's secret. The present one is accepted
+// too for a while, as the provider may still be signing with it.
+func (s *Service) RotateSourceSecret(ctx context.Context, scope Scope, id string, in resource.SourceSecretInput) (resource.Source, error) {
+	grace := defaultGrace
+	if in.GraceSeconds != nil {
+		grace = time.Duration(*in.GraceSeconds) * time.Second
+	}
+	return s.editSource(ctx, scope, id, func(e *store.Edit, source *webhook.Source) error {
+		source.Signing = source.Signing.Rotate(in.SigningSecret, grace, e.Now())
+		return putSource(e, source, "source.secret_rotated", in)
+	})
+}
+
+// DeleteSource closes an inbound URL. Its events stay, and are still delivered.
+func (s *Service) DeleteSource(ctx context.Context, scope Scope, id string) error {
+	_, err := s.editSource(ctx, scope, id, func(e *store.Edit, source *webhook.Source) error {
+		if err := e.DeleteSource(source); err != nil {
+			return err
+		}
+		return e.Audit("source.deleted", id)
+	})
+	return err
+}
+
+func (s *Service) editSource(ctx context.Context, scope Scope, id string, fn func(*store.Edit, *webhook.Source) error) (resource.Source, error) {
+	var source *webhook.Source
+	err := s.edit(ctx, scope, func(e *store.Edit) (err error) {
+		if source, err = e.Source(id); err != nil {
+			return err
+		}
+		return fn(e, source)
+	})
+	if err != nil {
+		return resource.Source{}, err
+	}
+	return s.describeSource(source), nil
+}
+
+// putSource checks a source, stores it, and audits the request that led to it.
+func putSource(e *store.Edit, source *webhook.Source, action string, input any) error {
+	if err := checkSource(source); err != nil {
+		return err
+	}
+	if err := e.PutSource(source); err != nil {
+		return err
+	}
+	return e.Audit(action, source.ID, given(input)...)
+}
+
+func checkSource(source *webhook.Source) error {
+	if names := receive.Names(); !slices.Contains(names, source.Provider) {
+		return webhook.Invalid("provider", "must be one of %s", strings.Join(names, ", "))
+	}
+	// The provider chooses the secret, so there is no least length.
+	if signing := source.Signing; !signing.Unreadable {
+		if err := webhook.CheckLine("signing_secret", signing.Secret, maxSourceSecret); err != nil {
+			return err
+		}
+		if _, err := receive.Lookup(source.Provider, signing.Secret); err != nil {
+			return webhook.Invalid("signing_secret", "%v", err)
+		}
+	}
+	return webhook.CheckText("description", source.Description, webhook.MaxDescription)
+}
+
+// checkSources checks the sources that an endpoint is to list.
+func checkSources(e *store.Edit, ids []string) error {
+	for i, id := range ids {
+		if _, err := e.Source(id); webhook.IsNotFound(err) {
+			return webhook.Invalid(fmt.Sprintf("sources[%d]", i), "must be the id of one of the workspace's sources")
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Source returns one of the workspace's sources.
+func (s *Service) Source(ctx context.Context, scope Scope, id string) (resource.Source, error) {
+	source, err := s.findSource(ctx, scope, id)
+	if err != nil {
+		return resource.Source{}, err
+	}
+	return s.describeSource(source), nil
+}
+
+// Sources lists a workspace's sources.
+func (s *Service) Sources(ctx context.Context, scope Scope, paging resource.Paging) (resource.Page[resource.Source], error) {
+	page, err := s.store.Sources(ctx, scope.Workspace.Key, paging)
+	return store.MapPage(page, s.describeSource), err
+}
+
+// Refusals lists the latest requests that a source refused.
+func (s *Service) Refusals(ctx context.Context, scope Scope, id string, paging resource.Paging) (resource.Page[resource.Refusal], error) {
+	source, err := s.findSource(ctx, scope, id)
+	if err != nil {
+		return resource.Page[resource.Refusal]{}, err
+	}
+	return s.store.Refusals(ctx, source, paging)
+}
+
+func (s *Service) findSource(ctx context.Context, scope Scope, id string) (*webhook.Source, error) {
+	source, workspace, err := s.store.Source(ctx, id)
+	if err == nil && workspace.Key != scope.Workspace.Key {
+		return nil, webhook.NotFound("source")
+	}
+	return source, err
+}
+
+func (s *Service) describeSource(source *webhook.Source) resource.Source {
+	out := resource.Source{ID: source.ID, Provider: source.Provider, Description: source.Description,
+		URL:              strings.TrimRight(s.config.PublicURL, "/") + InboundPath + source.ID,
+		SecretUnreadable: source.Signing.Unreadable, CreatedAt: webhook.TimeOf(source.Key), UpdatedAt: source.UpdatedAt}
+	if until := source.Signing.PreviousUntil; s.Now().Before(until) {
+		out.PreviousExpiresAt = &until
+	}
+	return out
+}

@@ -1,0 +1,78 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/receive"
+)
+
+const maxContentType = 1024
+
+// Inbound takes in what providers post to sources. It is safe for concurrent use.
+type Inbound struct {
+	service  *Service
+	refusals *refusalLog
+}
+
+// NewInbound returns an Inbound, of which a server needs one.
+func (s *Service) NewInbound() *Inbound { return &Inbound{s, newRefusalLog(s.store, s.log)} }
+
+// Handler returns the handler for one request to a source.
+func (in *Inbound) Handler(ctx context.Context, id string) (*receive.Handler, error) {
+	s := in.service
+	source, _, err := s.store.Source(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	// This fails for an unreadable secret. The zero provider then answers 503,
+	// so that the sender keeps its event.
+	provider, _ := receive.Lookup(source.Provider, source.Signing.Secrets(s.Now())...)
+	return &receive.Handler{
+		Provider:     provider,
+		Handle:       func(ctx context.Context, e receive.Event) error { return s.takeIn(ctx, id, e) },
+		OnRefusal:    func(_ *http.Request, refusal receive.Refusal) { in.refusals.record(s.draining, source, refusal) },
+		MaxBodyBytes: int64(s.config.MaxInboundSize),
+		Now:          s.Now,
+	}, nil
+}
+
+// takeIn stores a verified event, unless it is a repeat. The provider's id is
+// an idempotency key, so it counts as seen only once the event is on disk.
+//
+// The catalog and the profile's envelope have no say, and no type is reserved:
+// an event with a source reaches only the endpoints that list that source.
+func (s *Service) takeIn(ctx context.Context, sourceID string, e receive.Event) error {
+	// The body may have been slow, and endpoints edited meanwhile.
+	source, workspace, err := s.store.Source(ctx, sourceID)
+	if err != nil {
+		return err
+	}
+	p := &store.Publication{
+		Workspace:   workspace,
+		Event:       &webhook.Event{Type: inboundType(e.Type), Data: e.Body, Source: source.ID, ContentType: inboundContentType(e.ContentType)},
+		Idempotency: store.NewIdempotency(source.Key, e.ID, nil, webhook.InboundWindow),
+	}
+	if err := s.fanOut(p, 0); err != nil {
+		return err
+	}
+	return s.commit(ctx, access.Caller{}, p)
+}
+
+// inboundType makes a provider's type one that an endpoint can subscribe to.
+func inboundType(name string) string {
+	return cmp.Or(strings.ReplaceAll(strings.TrimSpace(name), "*", "_"), receive.UnknownType)
+}
+
+// inboundContentType is never empty, which would put the body in an envelope.
+func inboundContentType(sent string) string {
+	if sent == "" || webhook.CheckText("", sent, maxContentType) != nil {
+		return "application/octet-stream"
+	}
+	return sent
+}

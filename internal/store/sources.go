@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const secretSource secretKind = "source" // a source's webhook.Signing
+
+func sourceKey(id string) cacheKey { return cacheKey{"source", id} }
+
+const selectSources = `SELECT s.id, s.public_id, s.workspace, w.public_id, s.provider, s.description, s.updated_at, secret.sealed
+	FROM hookline.sources s
+	JOIN hookline.workspaces w ON w.id = s.workspace AND w.deleted_at = 0
+	LEFT JOIN hookline.secrets secret ON secret.owner = s.id AND secret.kind = '` + string(secretSource) + `'`
+
+// sourceRow is a source whose secret is still sealed.
+type sourceRow struct {
+	webhook.Source
+	sealed []byte
+}
+
+// columns returns the destinations of selectSources, after the key.
+func (r *sourceRow) columns() []any {
+	return []any{&r.ID, &r.WorkspaceKey, &r.WorkspaceID, &r.Provider, &r.Description, instant{&r.UpdatedAt}, &r.sealed}
+}
+
+func (s *Store) openSource(row sourceRow) *webhook.Source {
+	row.Signing.Unreadable = row.sealed == nil || !s.openSecret(row.sealed, row.Key, secretSource, &row.Signing)
+	return &row.Source
+}
+
+func (s *Store) loadSource(c conn, id string) (*webhook.Source, error) {
+	var row sourceRow
+	err := errNoRows
+	if webhook.CheckID("", id) == nil { // other text may be more than a query can hold
+		err = c.row(selectSources+` WHERE s.public_id = $1`, id).scan(append([]any{&row.Key}, row.columns()...)...)
+	}
+	if err != nil {
+		return nil, orNotFound(err, "source")
+	}
+	return s.openSource(row), nil
+}
+
+// Source returns a source and its workspace, which the caller must not change.
+func (s *Store) Source(ctx context.Context, id string) (*webhook.Source, *webhook.Workspace, error) {
+	source, err := cached(ctx, s, sourceKey(id), func(c conn) (*webhook.Source, error) { return s.loadSource(c, id) })
+	if err != nil {
+		return nil, nil, err
+	}
+	// A cached source outlives its workspace, whose id may since have gone to a new one.
+	workspace, err := s.Workspace(ctx, source.WorkspaceID)
+	if webhook.IsNotFound(err) || err == nil && workspace.Key != source.WorkspaceKey {
+		return nil, nil, webhook.NotFound("source")
+	}
+	return source, workspace, err
+}
+
+// Sources lists a workspace's sources.
+func (s *Store) Sources(ctx context.Context, workspace int64, paging resource.Paging) (resource.Page[*webhook.Source], error) {
+	page, err := list(s.read(ctx), paging, (*sourceRow).columns, func(row *sourceRow, key int64) { row.Key = key },
+		selectSources+` WHERE s.workspace = $3 AND s.id < $1 ORDER BY s.id DESC LIMIT $2`, workspace)
+	return MapPage(page, s.openSource), err
+}
+
+// Source returns one of the workspace's sources, which is the edit's own to alter.
+func (e *Edit) Source(id string) (*webhook.Source, error) {
+	source, err := e.tx.store.loadSource(e.tx.conn, id)
+	if err == nil && source.WorkspaceKey != e.Workspace.Key {
+		return nil, webhook.NotFound("source")
+	}
+	return source, err
+}
+
+// PutSource stores a new or changed source. An unreadable secret is left as it
+// is, since its key may yet be configured.
+func (e *Edit) PutSource(source *webhook.Source) error {
+	e.tx.changed(sourceKey(source.ID))
+	source.UpdatedAt = shown(e.Now())
+	err := e.tx.exec(`INSERT INTO hookline.sources (id, workspace, public_id, provider, description, updated_at)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE SET provider = $4, description = $5, updated_at = $6`,
+		source.Key, e.Workspace.Key, source.ID, source.Provider, source.Description, source.UpdatedAt)
+	if err != nil || source.Signing.Unreadable {
+		return err
+	}
+	return e.tx.putSecret(e.Workspace.Key, source.Key, secretSource, source.Signing)
+}
+
+// DeleteSource removes a source, its secret and its refusals. Endpoints go on
+// listing its id: one left with no sources would get the host's events instead.
+func (e *Edit) DeleteSource(source *webhook.Source) error {
+	e.tx.changed(sourceKey(source.ID))
+	if err := e.tx.deleteSecret(source.Key, secretSource); err != nil {
+		return err
+	}
+	if err := e.tx.exec(`DELETE FROM hookline.sources WHERE id = $1`, source.Key); err != nil {
+		return err
+	}
+	return e.tx.exec(`DELETE FROM hookline.refusals WHERE workspace = $1 AND source = $2`, e.Workspace.Key, source.Key)
+}

@@ -1,0 +1,46 @@
+package resource
+
+import "time"
+
+// Source is an inbound URL that a provider posts to. Its secret is never shown.
+type Source struct {
+	ID                string     `json:"id"`
+	Provider          string     `json:"provider" enum:"github,shopify,slack,standard,stripe"`
+	Description       string     `json:"description"`
+	URL               string     `json:"url" doc:"Give this to the provider. Only a path, if the server has no public URL."`
+	PreviousExpiresAt *time.Time `json:"previous_expires_at" doc:"Until when the secret before the last rotation is accepted too."`
+	SecretUnreadable  bool       `json:"secret_unreadable" doc:"The stored secret will not decrypt. Requests get 503 until it is replaced."`
+	CreatedAt         time.Time  `json:"created_at"`
+	UpdatedAt         time.Time  `json:"updated_at"`
+}
+
+// SourceInput creates a source.
+type SourceInput struct {
+	Provider      string `json:"provider" enum:"github,shopify,slack,standard,stripe"`
+	SigningSecret string `json:"signing_secret" doc:"The secret that the provider signs with; write-only."`
+	Description   string `json:"description,omitempty"`
+}
+
+// SourcePatch changes the members of a source that are given.
+type SourcePatch struct {
+	Provider      *string `json:"provider,omitempty" enum:"github,shopify,slack,standard,stripe"`
+	SigningSecret *string `json:"signing_secret,omitempty" doc:"Replaces the secret at once, with no overlap."`
+	Description   *string `json:"description,omitempty" nullable:"true"`
+}
+
+// SourceSecretInput rotates a source's secret.
+type SourceSecretInput struct {
+	SigningSecret string `json:"signing_secret"`
+	GraceSeconds  *int   `json:"grace_seconds,omitempty" minimum:"0" maximum:"604800" doc:"How long the previous secret is accepted too; 24 hours by default."`
+}
+
+// Refusal is a request that a source did not take.
+type Refusal struct {
+	Status    int       `json:"status" doc:"The HTTP status of the answer."`
+	Code      string    `json:"code"`
+	Cause     string    `json:"cause"`
+	EventID   string    `json:"provider_event_id,omitempty" doc:"Known only if the signature was good."`
+	EventType string    `json:"event_type,omitempty" doc:"Known only if the signature was good."`
+	Requests  int       `json:"requests" doc:"Above 1 when several with this code came at once. The other members describe the last."`
+	CreatedAt time.Time `json:"created_at"`
+}
