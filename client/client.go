@@ -1,0 +1,58 @@
+package client
+
+import (
+	"net"
+	"net/http"
+	"strings"
+	"time"
+)
+
+const (
+	defaultRetries = 4
+	// attemptTimeout is past the longest that the server holds a request: a feed's wait.
+	attemptTimeout = 90 * time.Second
+	idleConns      = 256
+)
+
+// Client calls one Hookline server. It is safe for concurrent use, and keeps
+// its connections open, so make one and share it.
+type Client struct {
+	base    string
+	key     string
+	http    *http.Client
+	retries int
+}
+
+// Option changes a default of [New].
+type Option func(*Client)
+
+// WithHTTPClient sends requests through h, with its timeout and redirect policy.
+func WithHTTPClient(h *http.Client) Option { return func(c *Client) { c.http = h } }
+
+// WithRetries sets how often a call may be repeated: 4 by default, and 0 for never.
+func WithRetries(n int) Option { return func(c *Client) { c.retries = n } }
+
+// New returns a client of the server at baseURL, such as http://127.0.0.1:8470.
+// The key is an API key or the admin key.
+func New(baseURL, key string, options ...Option) *Client {
+	c := &Client{base: strings.TrimRight(baseURL, "/"), key: strings.TrimSpace(key), retries: defaultRetries, http: &http.Client{
+		Timeout: attemptTimeout,
+		// Following one would turn a POST into a GET, and a publish into a listing.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 10 * time.Second,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: idleConns,
+			IdleConnTimeout:     time.Minute, // before the server's own
+		},
+	}}
+	for _, option := range options {
+		option(c)
+	}
+	return c
+}
+
+// Close closes the connections that are not in use. The client still works afterwards.
+func (c *Client) Close() { c.http.CloseIdleConnections() }

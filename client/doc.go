@@ -1,0 +1,32 @@
+// Package client calls Hookline's API from Go. It needs only the standard
+// library, and the documents in package resource.
+//
+// # Publishing
+//
+// An event's Data is sent byte for byte. Every publish carries an idempotency
+// key, made up unless you give one, so a retry cannot publish twice. Give your
+// own with [Client.PublishOnce] when your program may itself run twice.
+//
+// # Errors
+//
+// A refusal is a [*resource.Problem], whose Code is stable and whose Member
+// names the input at fault. Find it with [errors.AsType].
+//
+// # Retries
+//
+// A call is tried up to five times, with waits that double from a quarter of a
+// second and are never shorter than the server's Retry-After. If that asks for
+// more than 30 seconds, the problem is returned at once. The context bounds the
+// whole call.
+//
+// Any call is repeated when no connection could be made, or after a 429. After
+// a 5xx or a broken connection the server may have acted, so only a call that
+// is harmless to repeat is: a read, a publish, a put, a patch or a delete.
+// Creating, testing, resending, replaying and generating a rotated secret are not.
+//
+// # Lists
+//
+// A list is an iterator that fetches pages as the loop needs them. An error is
+// its last item. In a query, Limit is the size of a page and not of the list;
+// break out of the loop to stop.
+package client

@@ -1,0 +1,79 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"net/http"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// Publish stores an event and its deliveries. It makes up an idempotency key,
+// so that its own retries cannot publish twice.
+func (c *Client) Publish(ctx context.Context, workspace string, event resource.EventInput) (resource.Receipt, error) {
+	return c.PublishOnce(ctx, workspace, "", event)
+}
+
+// PublishOnce is Publish under your own idempotency key: for 24 hours, a repeat
+// from any process gets the first answer. An empty key is made up.
+func (c *Client) PublishOnce(ctx context.Context, workspace, idempotencyKey string, event resource.EventInput) (resource.Receipt, error) {
+	data := event.Data
+	event.Data = nil
+	body, err := appendEvent(nil, event, data)
+	if err != nil {
+		return resource.Receipt{}, err
+	}
+	return call[resource.Receipt](ctx, c, request{method: http.MethodPost, path: within(workspace, "/events"),
+		body: body, idempotencyKey: cmp.Or(idempotencyKey, rand.Text()), repeatable: true})
+}
+
+// PublishBatch stores events all or none, and returns their receipts in order.
+// An event without an idempotency key is sent with a made-up one.
+func (c *Client) PublishBatch(ctx context.Context, events []resource.BatchEvent) (_ []resource.Receipt, err error) {
+	body := []byte(`{"events":[`)
+	for i, event := range events {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		data := event.Data
+		event.Data, event.IdempotencyKey = nil, cmp.Or(event.IdempotencyKey, rand.Text())
+		if body, err = appendEvent(body, event, data); err != nil {
+			return nil, fmt.Errorf("events[%d].%w", i, err)
+		}
+	}
+	receipt, err := call[resource.BatchReceipt](ctx, c, request{method: http.MethodPost, path: "/v1/events/batch", body: append(body, "]}"...), repeatable: true})
+	return receipt.Data, err
+}
+
+// appendEvent encodes an event whose Data is nil, with data in its place. The
+// encoder itself would take the white space out of data.
+func appendEvent(body []byte, event any, data json.RawMessage) ([]byte, error) {
+	if !json.Valid(data) {
+		return nil, errors.New("data: must be one JSON value")
+	}
+	encoded, err := marshal(event)
+	before, after, _ := bytes.Cut(encoded, []byte(`"data":null`)) // inside a string, its quotes would be escaped
+	body = append(append(body, before...), `"data":`...)
+	return append(append(body, data...), after...), err
+}
+
+// Events lists a workspace's events, newest first.
+func (c *Client) Events(ctx context.Context, workspace string) iter.Seq2[resource.Event, error] {
+	return list[resource.Event](ctx, c, within(workspace, "/events"), nil)
+}
+
+// Event returns an event, with its data as it was published.
+func (c *Client) Event(ctx context.Context, workspace, id string) (resource.Event, error) {
+	return get[resource.Event](ctx, c, within(workspace, "/events/{}", id), nil)
+}
+
+// EraseEvent removes an event's payload and stops its deliveries.
+func (c *Client) EraseEvent(ctx context.Context, workspace, id string) error {
+	return remove(ctx, c, within(workspace, "/events/{}", id))
+}

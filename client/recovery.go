@@ -1,0 +1,54 @@
+package client
+
+import (
+	"context"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// TestEndpoint sends one test event to an endpoint.
+func (c *Client) TestEndpoint(ctx context.Context, workspace, id string) (resource.TestResult, error) {
+	return post[resource.TestResult](ctx, c, within(workspace, "/endpoints/{}/test", id), nil)
+}
+
+// TestURL sends one test event to an unsaved URL.
+func (c *Client) TestURL(ctx context.Context, workspace string, in resource.URLTestInput) (resource.TestResult, error) {
+	return post[resource.TestResult](ctx, c, within(workspace, "/test"), in)
+}
+
+// Retry makes a retrying or failed delivery's next attempt now.
+func (c *Client) Retry(ctx context.Context, workspace, id string) (resource.Queued, error) {
+	return post[resource.Queued](ctx, c, within(workspace, "/deliveries/{}/retry", id), nil)
+}
+
+// Resend sends a past delivery again, and returns the new one.
+func (c *Client) Resend(ctx context.Context, workspace, id string) (resource.Delivery, error) {
+	return post[resource.Delivery](ctx, c, within(workspace, "/deliveries/{}/resend", id), nil)
+}
+
+// GiveUp stops trying a delivery.
+func (c *Client) GiveUp(ctx context.Context, workspace, id string) error {
+	return done(post[none](ctx, c, within(workspace, "/deliveries/{}/give-up", id), nil))
+}
+
+// Replay queues the next batch of an endpoint's failed and dropped deliveries.
+// Call it again while HasMore is true.
+func (c *Client) Replay(ctx context.Context, workspace, id string, in resource.ReplayInput) (resource.Replay, error) {
+	return post[resource.Replay](ctx, c, within(workspace, "/endpoints/{}/replay", id), in)
+}
+
+// ReplayAll queues a batch of what failed in a time range, in every workspace.
+// Call it again with NextCursor while HasMore is true.
+func (c *Client) ReplayAll(ctx context.Context, in resource.ReplayAllInput) (resource.ReplayAll, error) {
+	return post[resource.ReplayAll](ctx, c, "/v1/replay", in)
+}
+
+// Pause says whether the whole server holds its deliveries.
+func (c *Client) Pause(ctx context.Context) (resource.Pause, error) {
+	return get[resource.Pause](ctx, c, "/v1/pause", nil)
+}
+
+// SetPause holds every delivery, or lets them go.
+func (c *Client) SetPause(ctx context.Context, paused bool) error {
+	return done(put[none](ctx, c, "/v1/pause", resource.Pause{Paused: paused}))
+}

@@ -1,0 +1,195 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// request is one call of the API.
+type request struct {
+	method, path   string
+	query          url.Values
+	body           any // nil, JSON as a []byte, or a value to encode
+	idempotencyKey string
+	repeatable     bool // carrying it out twice does no harm
+}
+
+// none is the answer of a call that has none.
+type none struct{}
+
+// path fills each {} in a pattern with an id.
+func path(pattern string, ids ...string) string {
+	for _, id := range ids {
+		segment := url.PathEscape(id)
+		if strings.Trim(id, ".") == "" { // or it would name the thing above
+			segment = strings.Repeat("%2E", len(id))
+		}
+		pattern = strings.Replace(pattern, "{}", segment, 1)
+	}
+	return pattern
+}
+
+// within is path for a workspace's things.
+func within(workspace, pattern string, ids ...string) string {
+	return path("/v1/workspaces/{}", workspace) + path(pattern, ids...)
+}
+
+// get takes its query from a struct's JSON members, or nil.
+func get[Out any](ctx context.Context, c *Client, path string, query any) (out Out, err error) {
+	values, err := queryOf(query)
+	if err != nil {
+		return out, err
+	}
+	return call[Out](ctx, c, request{method: http.MethodGet, path: path, query: values, repeatable: true})
+}
+
+func put[Out any](ctx context.Context, c *Client, path string, body any) (Out, error) {
+	return call[Out](ctx, c, request{method: http.MethodPut, path: path, body: body, repeatable: true})
+}
+
+func patch[Out any](ctx context.Context, c *Client, path string, body any) (Out, error) {
+	return call[Out](ctx, c, request{method: http.MethodPatch, path: path, body: body, repeatable: true})
+}
+
+// post is repeated only when the server cannot have acted on it.
+func post[Out any](ctx context.Context, c *Client, path string, body any) (Out, error) {
+	return call[Out](ctx, c, request{method: http.MethodPost, path: path, body: body})
+}
+
+func remove(ctx context.Context, c *Client, path string) error {
+	return done(call[none](ctx, c, request{method: http.MethodDelete, path: path, repeatable: true}))
+}
+
+func done(_ none, err error) error { return err }
+
+// list fetches page after page as the loop needs them. An error ends it.
+func list[T any](ctx context.Context, c *Client, path string, query any) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		values, err := queryOf(query)
+		for err == nil {
+			if !values.Has("limit") {
+				values.Set("limit", "100")
+			}
+			var page resource.Page[T]
+			if page, err = call[resource.Page[T]](ctx, c, request{method: http.MethodGet, path: path, query: values, repeatable: true}); err != nil {
+				break
+			}
+			for _, item := range page.Data {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if page.NextCursor == nil {
+				return
+			}
+			values.Set("cursor", *page.NextCursor)
+		}
+		yield(*new(T), err)
+	}
+}
+
+func queryOf(query any) (url.Values, error) {
+	encoded, err := json.Marshal(query)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	var members map[string]any
+	err = decoder.Decode(&members)
+	values := url.Values{}
+	for name, value := range members {
+		values.Set(name, fmt.Sprint(value))
+	}
+	return values, err
+}
+
+func call[Out any](ctx context.Context, c *Client, r request) (out Out, err error) {
+	if strings.Contains(r.path+"/", "//") {
+		return out, fmt.Errorf("%s %s: an id is empty", r.method, r.path)
+	}
+	body, encoded := r.body.([]byte)
+	if !encoded && r.body != nil {
+		if body, err = marshal(r.body); err != nil {
+			return out, err
+		}
+	}
+	answer, err := c.sendWithRetries(ctx, r, body)
+	if _, empty := any(out).(none); err != nil || empty {
+		return out, err
+	}
+	if err := json.Unmarshal(answer, &out); err != nil {
+		return out, fmt.Errorf("%s %s: the answer is not Hookline's; check the server's URL: %w", r.method, r.path, err)
+	}
+	return out, nil
+}
+
+// marshal leaves <, > and & as they are, for examples and schemas are stored as sent.
+func marshal(value any) ([]byte, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return body.Bytes(), err
+}
+
+// send makes one attempt, and returns the body of a 2xx.
+func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.URL.RawQuery = r.query.Encode()
+	req.Header.Set("Authorization", "Bearer "+c.key)
+	req.Header.Set("User-Agent", "hookline-go")
+	if body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	if r.idempotencyKey != "" {
+		req.Header.Set("Idempotency-Key", r.idempotencyKey)
+	}
+	response, err := c.http.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return nil, problemOf(response)
+	}
+	return io.ReadAll(response.Body)
+}
+
+// problemOf also describes an answer that came from a proxy and not from Hookline.
+func problemOf(response *http.Response) *resource.Problem {
+	problem := &resource.Problem{}
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Code == "" {
+		*problem = resource.Problem{Title: http.StatusText(response.StatusCode), Code: "UNEXPECTED_ANSWER",
+			Detail: "something other than Hookline's API answered " + response.Status}
+	}
+	problem.Status = response.StatusCode
+	after := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(after, 10, 32); err == nil {
+		problem.RetryAfter = time.Duration(seconds) * time.Second
+	} else if at, err := http.ParseTime(after); err == nil {
+		problem.RetryAfter = max(0, time.Until(at))
+	}
+	return problem
+}
+
+// IsNotFound reports whether err says that a thing does not exist, or is not this key's to see.
+func IsNotFound(err error) bool {
+	problem, ok := errors.AsType[*resource.Problem](err)
+	return ok && problem.Code == "NOT_FOUND"
+}

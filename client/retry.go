@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/hookline/hookline/resource"
+)
+
+const (
+	firstDelay = 250 * time.Millisecond
+	// maxDelay is the longest wait. A longer Retry-After is left to the caller.
+	maxDelay = 30 * time.Second
+)
+
+// failure says what a repeat of a failed attempt could do.
+type failure int
+
+const (
+	lasting   failure = iota // a repeat would fail too
+	untouched                // the server did not act on the request
+	uncertain                // it may have
+)
+
+func (c *Client) sendWithRetries(ctx context.Context, r request, body []byte) ([]byte, error) {
+	mayHaveActed := false
+	for attempt, delay := 0, firstDelay; ; attempt, delay = attempt+1, min(2*delay, maxDelay) {
+		answer, err := c.send(ctx, r, body)
+		if err == nil || mayHaveActed && r.method == http.MethodDelete && IsNotFound(err) {
+			return answer, nil
+		}
+		kind, retryAfter := classify(err)
+		if kind == lasting || kind == uncertain && !r.repeatable || attempt >= c.retries || retryAfter > maxDelay || ctx.Err() != nil {
+			return nil, err
+		}
+		mayHaveActed = mayHaveActed || kind == uncertain
+		select {
+		case <-time.After(max(retryAfter, delay/2) + rand.N(delay/2)):
+		case <-ctx.Done():
+			return nil, fmt.Errorf("%w while waiting to try again after: %w", ctx.Err(), err)
+		}
+	}
+}
+
+func classify(err error) (_ failure, retryAfter time.Duration) {
+	if problem, ok := errors.AsType[*resource.Problem](err); ok {
+		switch {
+		case problem.Status == http.StatusTooManyRequests:
+			return untouched, problem.RetryAfter
+		case problem.Status >= http.StatusInternalServerError:
+			return uncertain, problem.RetryAfter
+		}
+		return lasting, 0
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return untouched, 0
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if bad, ok := errors.AsType[*url.Error](err); untrusted || ok && bad.Op == "parse" {
+		return lasting, 0
+	}
+	return uncertain, 0
+}
