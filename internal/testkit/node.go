@@ -1,0 +1,177 @@
+package testkit
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/hookline/hookline/client"
+	"github.com/hookline/hookline/resource"
+)
+
+// Node is what a test can do with any server, in its process or not.
+type Node struct {
+	// URL changes at a restart. Client and Call follow it.
+	URL string
+	// Client has the admin key, and does not retry, so that it hides no failure.
+	Client  *client.Client
+	Log     *Log
+	Storage *Storage
+
+	t         testing.TB
+	http      *http.Client
+	transport *following
+}
+
+// following sends each request to where the server now listens. A restart takes
+// a new port, for another test may have been given the old one meanwhile.
+type following struct {
+	http.Transport
+	host atomic.Value
+}
+
+func (f *following) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.URL.Host, r.Host = f.host.Load().(string), ""
+	return f.Transport.RoundTrip(r)
+}
+
+func newNode(s *Storage) *Node {
+	n := &Node{Log: &Log{}, Storage: s, t: s.t, transport: &following{Transport: http.Transport{MaxIdleConnsPerHost: 64}}}
+	n.http = &http.Client{Transport: n.transport, Timeout: 3 * Patience,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	n.Client = n.ClientWith(AdminKey)
+	s.t.Cleanup(func() {
+		if log := n.Log.String(); s.t.Failed() && log != "" {
+			s.t.Logf("the server's log ends:\n%s", log[max(0, len(log)-4<<10):])
+		}
+	})
+	return n
+}
+
+func (n *Node) moveTo(url string) {
+	n.URL = url
+	n.transport.host.Store(strings.TrimPrefix(url, "http://"))
+}
+
+// ClientWith returns a client like Client, with another key.
+func (n *Node) ClientWith(key string, options ...client.Option) *client.Client {
+	return client.New("http://127.0.0.1", key, append([]client.Option{client.WithHTTPClient(n.http), client.WithRetries(0)}, options...)...)
+}
+
+// Answer is a server's answer to a raw call.
+type Answer struct {
+	Status int
+	Header http.Header
+	Body   string
+}
+
+// Problem decodes a refusal. For any other answer its members are empty.
+func (a Answer) Problem() (problem resource.Problem) {
+	_ = json.Unmarshal([]byte(a.Body), &problem)
+	return problem
+}
+
+// Decode returns the JSON document in an answer.
+func Decode[T any](t testing.TB, a Answer) (document T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(a.Body), &document); err != nil {
+		t.Fatalf("decode the %d answer %q: %v", a.Status, a.Body, err)
+	}
+	return document
+}
+
+// Call makes a raw request with the admin key, and follows no redirect. Headers
+// are names and values in turn; an empty value removes the header.
+func (n *Node) Call(method, path, body string, headers ...string) Answer {
+	n.t.Helper()
+	return Must(n.TryCall(method, path, strings.NewReader(body), headers...))(n.t)
+}
+
+// TryCall is Call for other goroutines, streamed bodies and broken connections.
+func (n *Node) TryCall(method, path string, body io.Reader, headers ...string) (Answer, error) {
+	request, err := http.NewRequestWithContext(n.t.Context(), method, "http://127.0.0.1"+path, body)
+	if err != nil {
+		return Answer{}, err
+	}
+	request.Header.Set("Authorization", "Bearer "+AdminKey)
+	request.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(headers); i += 2 {
+		if request.Header.Del(headers[i]); headers[i+1] != "" {
+			request.Header.Set(headers[i], headers[i+1])
+		}
+	}
+	response, err := n.http.Do(request)
+	if err != nil {
+		return Answer{}, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	return Answer{response.StatusCode, response.Header, string(text)}, err
+}
+
+// Workspace makes a workspace. An empty profile is the default one.
+func (n *Node) Workspace(id, profile string) resource.Workspace {
+	n.t.Helper()
+	var in resource.WorkspaceInput
+	if profile != "" {
+		in.Profile = &profile
+	}
+	return Must(n.Client.PutWorkspace(n.t.Context(), id, in))(n.t)
+}
+
+// Endpoint makes an endpoint for the given event types, or else for all.
+func (n *Node) Endpoint(workspace, url string, eventTypes ...string) resource.Endpoint {
+	n.t.Helper()
+	if len(eventTypes) == 0 {
+		eventTypes = []string{"*"}
+	}
+	return n.EndpointWith(workspace, resource.EndpointInput{URL: &url, EventTypes: eventTypes})
+}
+
+// EndpointWith makes any endpoint.
+func (n *Node) EndpointWith(workspace string, in resource.EndpointInput) resource.Endpoint {
+	n.t.Helper()
+	return Must(n.Client.CreateEndpoint(n.t.Context(), workspace, in))(n.t)
+}
+
+// Publish publishes JSON data.
+func (n *Node) Publish(workspace, eventType, data string) resource.Receipt {
+	n.t.Helper()
+	return Must(n.Client.Publish(n.t.Context(), workspace, resource.EventInput{Type: eventType, Data: []byte(data)}))(n.t)
+}
+
+// Deliveries returns a workspace's whole delivery log, newest first.
+func (n *Node) Deliveries(workspace string) []resource.Delivery {
+	n.t.Helper()
+	return All(n.t, n.Client.Deliveries(n.t.Context(), workspace, resource.DeliveryQuery{}))
+}
+
+// WaitDeliveries waits until at least count of a workspace's deliveries have a
+// status, and returns those that do, newest first.
+func (n *Node) WaitDeliveries(workspace string, status resource.Status, count int) (found []resource.Delivery) {
+	n.t.Helper()
+	if !poll(func() bool {
+		found = All(n.t, n.Client.Deliveries(n.t.Context(), workspace, resource.DeliveryQuery{Status: status}))
+		return len(found) >= count
+	}) {
+		log, _ := json.Marshal(n.Deliveries(workspace))
+		n.t.Fatalf("%d deliveries are %s, want %d; the log begins %.2000s", len(found), status, count, log)
+	}
+	return found
+}
+
+// WaitAttempts waits until a delivery has at least count attempts on record.
+func (n *Node) WaitAttempts(workspace, id string, count int) (delivery resource.DeliveryDetail) {
+	n.t.Helper()
+	if !poll(func() bool {
+		delivery = Must(n.Client.Delivery(n.t.Context(), workspace, id))(n.t)
+		return min(delivery.Attempts, len(delivery.AttemptLog)) >= count
+	}) {
+		n.t.Fatalf("%s is %s after %d attempts, want %d", id, delivery.Status, len(delivery.AttemptLog), count)
+	}
+	return delivery
+}
