@@ -1,3 +1,37 @@
 package api
 
-func (a *API) accessRoutes() {}
+import (
+	"net/http"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/resource"
+)
+
+func (a *API) accessRoutes() {
+	s := a.service
+	handle(a, Route{"listKeys", http.MethodGet, "/v1/keys", access.Keys, 0, "List API keys"}, scoped(s.Keys))
+	handle(a, Route{"createKey", http.MethodPost, "/v1/keys", access.Keys, http.StatusCreated, "Create an API key"}, scoped(s.CreateKey))
+	handle(a, Route{"revokeKey", http.MethodDelete, "/v1/keys/{id}", access.Keys, 0, "Revoke an API key"}, actOnID(s.RevokeKey))
+
+	// Whoever may set a role or get a link may become any member, so only the operator may.
+	const member = workspacePath + "/members/{id}"
+	handle(a, Route{"listMembers", http.MethodGet, workspacePath + "/members", access.Read, 0, "List members"}, scoped(s.Members))
+	handle(a, Route{"putMember", http.MethodPut, member, access.Operate, 0, "Create or change a member"}, byIDWith(s.PutMember))
+	handle(a, Route{"getMember", http.MethodGet, member, access.Read, 0, "Get a member"}, byID(s.Member))
+	handle(a, Route{"deleteMember", http.MethodDelete, member, access.Operate, 0, "Remove a member and disable their endpoints"}, actOnID(s.DeleteMember))
+	handle(a, Route{"signOutMember", http.MethodDelete, member + "/sessions", access.Operate, 0, "End a member's sign-ins"}, actOnID(s.SignOutMember))
+	handle(a, Route{"resetAuthenticator", http.MethodDelete, member + "/authenticator", access.Operate, 0, "Remove a member's lost authenticator"},
+		actOnID(s.ResetAuthenticator))
+
+	handle(a, Route{"createPortalLink", http.MethodPost, workspacePath + "/portal-links", access.Operate, http.StatusCreated, "Get a link that signs a member in, once"},
+		func(c call, in resource.LinkInput) (resource.Link, error) {
+			return s.CreatePortalLink(c.ctx, c.Scope, in, c.origin())
+		})
+	handle(a, Route{"createInvitation", http.MethodPost, workspacePath + "/invitations", access.Operate, http.StatusCreated, "Get a link at which a member sets a password"},
+		func(c call, in resource.LinkInput) (resource.Link, error) {
+			return s.Invite(c.ctx, c.Scope, in, c.origin())
+		})
+}
+
+// origin returns where the caller reached the server, which itself speaks plain HTTP.
+func (c call) origin() string { return "http://" + c.request.Host }

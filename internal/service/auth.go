@@ -2,10 +2,6 @@ package service
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
-	"encoding/hex"
 	"net/http"
 
 	"github.com/hookline/hookline/internal/access"
@@ -13,60 +9,119 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-var errUnauthorized = webhook.Refuse(http.StatusUnauthorized, "UNAUTHORIZED", "send a valid key, as in: Authorization: Bearer KEY")
+var (
+	errUnauthorized = unauthorized("UNAUTHORIZED", "send a valid key, as in: Authorization: Bearer KEY")
+	errKeyExpired   = unauthorized("UNAUTHORIZED", "this key has expired; use a new one")
+)
 
-func hashKey(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:])
+func unauthorized(code, detail string) error {
+	return webhook.Refuse(http.StatusUnauthorized, code, "%s", detail)
 }
 
-// Authenticate returns who holds a bearer key.
-func (s *Service) Authenticate(ctx context.Context, key string) (access.Caller, error) {
-	want := hashKey(s.config.AdminKey)
-	if s.config.AdminKey == "" {
-		var err error
-		if want, err = s.store.AdminKeyHash(ctx); err != nil {
-			return access.Caller{}, err
-		}
+// ifMissing replaces the error for something that was not found.
+func ifMissing(err, instead error) error {
+	if webhook.IsNotFound(err) {
+		return instead
 	}
-	if subtle.ConstantTimeCompare([]byte(hashKey(key)), []byte(want)) == 1 {
+	return err
+}
+
+// Authenticate returns who holds a bearer token: the admin key, an API key or a sign-in.
+func (s *Service) Authenticate(ctx context.Context, token string) (access.Caller, error) {
+	hash := access.Hash(token)
+	admin, err := s.adminKeyHash(ctx)
+	switch {
+	case err != nil:
+		return access.Caller{}, err
+	case access.SameHash(hash, admin):
 		return access.Operator, nil
+	case access.APIKey.Is(token):
+		caller, err := s.keyHolder(ctx, hash)
+		return caller, ifMissing(err, errUnauthorized)
+	case access.MemberSession.Is(token), access.OperatorSession.Is(token):
+		return s.Resume(ctx, token)
 	}
 	return access.Caller{}, errUnauthorized
 }
 
+func (s *Service) adminKeyHash(ctx context.Context) (string, error) {
+	if s.config.AdminKey != "" {
+		return access.Hash(s.config.AdminKey), nil
+	}
+	return s.store.AdminKeyHash(ctx)
+}
+
+func (s *Service) keyHolder(ctx context.Context, hash string) (access.Caller, error) {
+	key, err := s.store.APIKey(ctx, hash)
+	if err != nil {
+		return access.Caller{}, err
+	}
+	now := s.Now()
+	if !key.ValidUntil.IsZero() && !now.Before(key.ValidUntil) {
+		return access.Caller{}, errKeyExpired
+	}
+	caller := access.Caller{Key: access.KeyID.Format(key.Key), Scope: key.Scope, Member: key.MemberID, MemberKey: key.Member, Role: key.Role}
+	if key.Workspace == 0 {
+		return caller, nil
+	}
+	return s.bind(ctx, caller, key.WorkspaceID, key.Workspace)
+}
+
+// bind ties a caller to a workspace, unless that has been deleted: a new one may have its id by now.
+func (s *Service) bind(ctx context.Context, caller access.Caller, id string, key int64) (access.Caller, error) {
+	w, err := s.store.Workspace(ctx, id)
+	if err != nil {
+		return access.Caller{}, err
+	}
+	if w.Key != key {
+		return access.Caller{}, webhook.NotFound("workspace")
+	}
+	caller.Workspace = w
+	if caller.Member == "" {
+		return caller, nil
+	}
+	profile, err := s.Profile(w.Profile)
+	if err != nil {
+		return access.Caller{}, err
+	}
+	caller.Managers = profile.Managers
+	return caller, nil
+}
+
 // Authorize checks a caller's right, within a workspace unless its id is empty.
 func (s *Service) Authorize(ctx context.Context, caller access.Caller, right access.Right, workspaceID string) (Scope, error) {
+	if err := caller.Check(right, workspaceID); err != nil {
+		return Scope{}, err
+	}
 	if workspaceID == "" || right == access.Provision {
-		return Scope{Caller: caller}, caller.Check(right, nil, nil)
+		return Scope{Caller: caller}, nil
 	}
 	w, err := s.store.Workspace(ctx, workspaceID)
 	if err != nil {
 		return Scope{}, err
 	}
-	scope := Scope{caller, w}
-	return scope, s.check(scope, right)
+	if caller.Workspace != nil && caller.Workspace.Key != w.Key {
+		return Scope{}, webhook.NotFound("workspace")
+	}
+	return Scope{caller, w}, nil
 }
 
 // Can reports whether a scope's caller has a further right in it.
 func (s *Service) Can(scope Scope, right access.Right) bool { return s.check(scope, right) == nil }
 
 func (s *Service) check(scope Scope, right access.Right) error {
-	var managers []string
-	if w := scope.Workspace; w != nil {
-		if p, ok := s.profiles[w.Profile]; ok {
-			managers = p.Managers
-		}
+	if scope.Workspace == nil {
+		return scope.Caller.Check(right, "")
 	}
-	return scope.Caller.Check(right, scope.Workspace, managers)
+	return scope.Caller.Check(right, scope.Workspace.ID)
 }
 
 // MakeAdminKey generates an admin key and stores its hash. Unless told to
 // replace one, it makes only the first, and otherwise returns "".
 func MakeAdminKey(ctx context.Context, st *store.Store, replace bool) (key string, err error) {
 	err = st.Change(ctx, systemActor, func(c *store.Change) error {
-		fresh := "hl_admin_" + rand.Text()
-		stored, err := c.SetAdminKeyHash(hashKey(fresh), replace)
+		fresh := access.AdminKey.New()
+		stored, err := c.SetAdminKeyHash(access.Hash(fresh), replace)
 		if err != nil || !stored {
 			return err
 		}

@@ -10,15 +10,16 @@ import (
 // Audit records a change to the server as a whole. Changed holds the names of
 // members, never their values.
 func (c *Change) Audit(action, target string, changed ...string) error {
-	return c.audit(0, action, target, changed)
+	return c.AuditIn(0, action, target, changed...)
 }
 
 // Audit records a change to the workspace.
 func (e *Edit) Audit(action, target string, changed ...string) error {
-	return e.audit(e.Workspace.Key, action, target, changed)
+	return e.AuditIn(e.Workspace.Key, action, target, changed...)
 }
 
-func (c *Change) audit(workspace int64, action, target string, changed []string) error {
+// AuditIn records a change to a workspace, or with 0 to the server as a whole.
+func (c *Change) AuditIn(workspace int64, action, target string, changed ...string) error {
 	return c.tx.exec(`INSERT INTO hookline.audit (id, workspace, actor, action, target, changed) VALUES ($1, $2, $3, $4, $5, $6)`,
 		c.NewKey(), workspace, c.actor, action, target, toJSON(append([]string{}, changed...)))
 }

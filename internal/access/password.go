@@ -1,0 +1,86 @@
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/crypto/argon2"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// The lengths that a password may have, in characters.
+const (
+	MinPassword = 12
+	MaxPassword = 256
+)
+
+// CheckPassword checks a new password.
+func CheckPassword(member, password string) error {
+	if length := utf8.RuneCountInString(password); length < MinPassword || length > MaxPassword {
+		return webhook.Invalid(member, "must be %d to %d characters long", MinPassword, MaxPassword)
+	}
+	return nil
+}
+
+// cost is argon2id's parameters. A hash carries its own, so they can be raised.
+type cost struct{ kibibytes, passes uint32 }
+
+const costFormat = "$argon2id$v=19$m=%d,t=%d,p=1$"
+
+var presentCost = cost{kibibytes: 19 << 10, passes: 2}
+
+func (c cost) hash(password string, salt []byte) string {
+	// Keyboards differ in how they compose the same letter.
+	sum := argon2.IDKey([]byte(norm.NFKC.String(password)), salt, c.passes, c.kibibytes, 1, 32)
+	return fmt.Sprintf(costFormat, c.kibibytes, c.passes) +
+		base64.RawStdEncoding.EncodeToString(salt) + "$" + base64.RawStdEncoding.EncodeToString(sum)
+}
+
+// turns bounds the memory and the processors that strangers can make the whole
+// process spend on passwords.
+var turns = make(chan Hasher, 2)
+
+// Hasher works on passwords. [WithHasher] lends one.
+type Hasher struct{}
+
+// WithHasher runs fn when it is its turn, or refuses if that takes too long.
+func WithHasher(ctx context.Context, fn func(Hasher) error) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	select {
+	case turns <- Hasher{}:
+		defer func() { <-turns }()
+		return fn(Hasher{})
+	case <-ctx.Done():
+		return webhook.Refuse(http.StatusServiceUnavailable, "OVERLOADED", "too many people are signing in; try again shortly")
+	}
+}
+
+// Hash returns the stored form of a password.
+func (Hasher) Hash(password string) string {
+	salt := make([]byte, 16)
+	rand.Read(salt)
+	return presentCost.hash(password, salt)
+}
+
+// Matches reports whether stored was made from password. It takes as long when
+// nothing is stored, so that time does not tell which accounts exist.
+func (h Hasher) Matches(stored, password string) bool {
+	var c cost
+	var rest string
+	if _, err := fmt.Sscanf(stored, costFormat+"%s", &c.kibibytes, &c.passes, &rest); err != nil {
+		h.Hash(password)
+		return false
+	}
+	encodedSalt, _, _ := strings.Cut(rest, "$")
+	salt, err := base64.RawStdEncoding.DecodeString(encodedSalt)
+	return err == nil && SameHash(c.hash(password, salt), stored)
+}

@@ -1,0 +1,129 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const maxKeysPerMember = 100
+
+var keyScopes = []string{resource.ScopePublish, resource.ScopeWrite, resource.ScopeRead, resource.ScopeMetrics}
+
+// CreateKey makes an API key, and shows it once. A member's is their own unless they say otherwise.
+func (s *Service) CreateKey(ctx context.Context, scope Scope, in resource.KeyInput) (resource.Key, error) {
+	caller := scope.Caller
+	in.Member = cmp.Or(in.Member, caller.Member)
+	if in.Workspace == "" && caller.Workspace != nil {
+		in.Workspace = caller.Workspace.ID
+	}
+	if err := cmp.Or(caller.MayIssue(in), checkKeyInput(in, s.Now())); err != nil {
+		return resource.Key{}, err
+	}
+	scope, err := s.Authorize(ctx, caller, access.Keys, in.Workspace)
+	if err != nil {
+		return resource.Key{}, err
+	}
+
+	token := access.APIKey.New()
+	key := store.APIKey{Key: s.store.NewKey(), Hash: access.Hash(token), Hint: token[len(token)-4:], Name: in.Name, Scope: in.Scope,
+		WorkspaceID: in.Workspace, MemberID: in.Member, ValidUntil: in.ExpiresAt.UTC().Truncate(time.Millisecond)}
+	add := func(c *store.Change) error {
+		if err := c.AddAPIKey(key); err != nil {
+			return err
+		}
+		return c.AuditIn(key.Workspace, "key.created", access.KeyID.Format(key.Key), given(in)...)
+	}
+	if scope.Workspace == nil {
+		err = s.store.Change(ctx, caller.Actor(), add)
+	} else {
+		err = s.edit(ctx, scope, func(e *store.Edit) (err error) {
+			key.Workspace = e.Workspace.Key
+			if key.Member, err = keyMember(e, caller, in.Member); err != nil {
+				return err
+			}
+			return add(e.Change)
+		})
+	}
+	if err != nil {
+		return resource.Key{}, err
+	}
+	out := describeKey(key)
+	out.Key = token
+	return out, nil
+}
+
+func checkKeyInput(in resource.KeyInput, now time.Time) error {
+	switch metrics := in.Scope == resource.ScopeMetrics; {
+	case !slices.Contains(keyScopes, in.Scope):
+		return webhook.Invalid("scope", "must be publish, write, read or metrics")
+	case metrics && in.Workspace != "":
+		return webhook.Invalid("workspace", "cannot be given for a metrics key, since metrics cover the whole server")
+	case !metrics && in.AllWorkspaces == (in.Workspace != ""):
+		return webhook.Invalid("workspace", `give either this or "all_workspaces":true`)
+	case in.Member != "" && in.Workspace == "":
+		return webhook.Invalid("member", "needs workspace, since a member belongs to one")
+	case !in.ExpiresAt.IsZero() && (!in.ExpiresAt.After(now) || in.ExpiresAt.UTC().Year() > 9999):
+		return webhook.Invalid("expires_at", "must be in the future, and before the year 10000")
+	}
+	return webhook.CheckLine("name", in.Name, webhook.MaxName)
+}
+
+// keyMember returns the key of the member that a new API key is for, or 0 for none.
+func keyMember(e *store.Edit, caller access.Caller, id string) (int64, error) {
+	if id == "" {
+		return 0, nil
+	}
+	member, err := namedMember(e, id)
+	if err != nil {
+		return 0, err
+	}
+	if !caller.Operator && member.Key != caller.MemberKey {
+		return 0, errSignedOut
+	}
+	count, err := e.CountAPIKeys(member)
+	if err == nil && count >= maxKeysPerMember {
+		err = webhook.Conflict("KEY_LIMIT", "a member may have %d keys; revoke one first", maxKeysPerMember)
+	}
+	return member.Key, err
+}
+
+// Keys lists API keys: all of them for the operator, and their own for a member.
+func (s *Service) Keys(ctx context.Context, scope Scope, query resource.KeyQuery) (resource.Page[resource.Key], error) {
+	scope, err := s.Authorize(ctx, scope.Caller, access.Keys, query.Workspace)
+	if err != nil {
+		return resource.Page[resource.Key]{}, err
+	}
+	var workspace int64
+	if w := cmp.Or(scope.Workspace, scope.Caller.Workspace); w != nil {
+		workspace = w.Key
+	}
+	page, err := s.store.APIKeys(ctx, workspace, scope.Caller.MemberKey, query.Paging)
+	return store.MapPage(page, describeKey), err
+}
+
+// RevokeKey removes one of the keys that Keys lists for the caller.
+func (s *Service) RevokeKey(ctx context.Context, scope Scope, id string) error {
+	if err := s.check(scope, access.Keys); err != nil {
+		return err
+	}
+	return s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error {
+		workspace, err := c.DeleteAPIKey(access.KeyID.Parse(id), scope.Caller.MemberKey)
+		if err != nil {
+			return err
+		}
+		return c.AuditIn(workspace, "key.revoked", id)
+	})
+}
+
+func describeKey(k store.APIKey) resource.Key {
+	return resource.Key{ID: access.KeyID.Format(k.Key), Name: k.Name, Hint: k.Hint, Scope: k.Scope,
+		Workspace: nullable(k.WorkspaceID), AllWorkspaces: k.Workspace == 0, Member: nullable(k.MemberID),
+		ExpiresAt: nullable(k.ValidUntil), LastUsedAt: nullable(k.LastUsedAt), CreatedAt: webhook.TimeOf(k.Key)}
+}

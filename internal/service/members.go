@@ -1,0 +1,136 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"net/mail"
+	"slices"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+var roles = []string{resource.RoleOwner, resource.RoleAdmin, resource.RoleMember}
+
+// PutMember creates or changes a member. A new role holds from the next request on.
+func (s *Service) PutMember(ctx context.Context, scope Scope, id string, in resource.MemberInput) (out resource.Member, err error) {
+	if err := webhook.CheckID("id", id); err != nil {
+		return out, err
+	}
+	err = s.edit(ctx, scope, func(e *store.Edit) error {
+		before, err := e.Member(id)
+		created := webhook.IsNotFound(err)
+		if created {
+			before = store.Member{Key: e.NewKey(), ID: id, Role: resource.RoleMember}
+		} else if err != nil {
+			return err
+		}
+		member := before
+		set(&member.Email, in.Email)
+		set(&member.Role, in.Role)
+		if err := checkMember(member); err != nil {
+			return err
+		}
+		out = describeMember(member)
+		if !created && member.Email == before.Email && member.Role == before.Role {
+			return nil // hosts call this to make sure, perhaps before every portal link
+		}
+		if member.Email != before.Email { // an invitation went to the old address
+			if err := e.EndTokens(member, 0, string(access.Invitation)); err != nil {
+				return err
+			}
+		}
+		if err := e.PutMember(member); err != nil {
+			return err
+		}
+		return e.Audit(verb("member", created), id, given(in)...)
+	})
+	return out, err
+}
+
+func checkMember(m store.Member) error {
+	switch address, err := mail.ParseAddress(m.Email); {
+	case !slices.Contains(roles, m.Role):
+		return webhook.Invalid("role", "must be owner, admin or member")
+	case m.Email == "" && m.PasswordHash != "":
+		return webhook.Invalid("email", "cannot be removed, since the member signs in with it")
+	case m.Email != "" && (err != nil || address.Address != m.Email):
+		return webhook.Invalid("email", "must be a bare address, such as name@example.com")
+	}
+	return webhook.CheckLine("email", m.Email, webhook.MaxName)
+}
+
+// Member returns a member.
+func (s *Service) Member(ctx context.Context, scope Scope, id string) (resource.Member, error) {
+	member, err := s.store.Member(ctx, scope.Workspace.Key, id)
+	return describeMember(member), err
+}
+
+// Members lists a workspace's members.
+func (s *Service) Members(ctx context.Context, scope Scope, paging resource.Paging) (resource.Page[resource.Member], error) {
+	page, err := s.store.Members(ctx, scope.Workspace.Key, paging)
+	return store.MapPage(page, describeMember), err
+}
+
+// DeleteMember removes a member with their keys and sign-ins, and disables the endpoints that they created.
+func (s *Service) DeleteMember(ctx context.Context, scope Scope, id string) error {
+	return s.editMember(ctx, scope, id, "member.deleted", func(e *store.Edit, member store.Member) error {
+		if err := e.LockEndpoints(); err != nil {
+			return err
+		}
+		for _, endpoint := range e.Workspace.Endpoints {
+			if endpoint.CreatedBy != id || endpoint.Disabled() {
+				continue
+			}
+			message := fmt.Sprintf("The webhook endpoint %s was disabled, because its creator %s has left the workspace.", nameOf(endpoint), id)
+			if err := disable(e, new(*endpoint), resource.DisabledByMemberRemoval, message); err != nil {
+				return err
+			}
+		}
+		return e.DeleteMember(member)
+	})
+}
+
+// SignOutMember ends a member's sign-ins, and the links that would begin new ones.
+func (s *Service) SignOutMember(ctx context.Context, scope Scope, id string) error {
+	return s.editMember(ctx, scope, id, "member.signed_out", func(e *store.Edit, member store.Member) error {
+		return endSignIns(e, member, "")
+	})
+}
+
+// ResetAuthenticator removes the authenticator of a member who has lost it and their recovery codes.
+func (s *Service) ResetAuthenticator(ctx context.Context, scope Scope, id string) error {
+	return s.editMember(ctx, scope, id, "authenticator.removed", func(e *store.Edit, member store.Member) error {
+		if err := endSignIns(e, member, ""); err != nil {
+			return err
+		}
+		return removeAuthenticator(e, member)
+	})
+}
+
+// editMember runs fn on a member with their workspace held, and records an action.
+func (s *Service) editMember(ctx context.Context, scope Scope, id, action string, fn func(*store.Edit, store.Member) error) error {
+	return s.edit(ctx, scope, func(e *store.Edit) error {
+		member, err := e.Member(id)
+		if err != nil {
+			return err
+		}
+		if err := fn(e, member); err != nil {
+			return err
+		}
+		return e.Audit(action, id)
+	})
+}
+
+// namedMember returns the member that a request's body names.
+func namedMember(e *store.Edit, id string) (store.Member, error) {
+	member, err := e.Member(id)
+	return member, webhook.Within("member", err)
+}
+
+func describeMember(m store.Member) resource.Member {
+	return resource.Member{ID: m.ID, Email: m.Email, Role: m.Role, HasPassword: m.PasswordHash != "",
+		HasAuthenticator: m.HasAuthenticator(), CreatedAt: webhook.TimeOf(m.Key)}
+}

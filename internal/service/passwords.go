@@ -1,0 +1,146 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// So many wrong passwords or codes may be tried within the window, over all nodes.
+const (
+	maxGuesses  = 10
+	guessWindow = 15 * time.Minute
+)
+
+var errWrongPassword = unauthorized("WRONG_CREDENTIALS", "the email or the password is wrong")
+
+// countGuess counts a guess before it is checked, so that guesses made at once
+// cannot pass the limit. A right one has the count forgiven.
+func (s *Service) countGuess(ctx context.Context, name string) error {
+	wait, err := s.store.Throttle(ctx, name, maxGuesses, guessWindow)
+	if err == nil && wait > 0 {
+		return webhook.Throttled(wait, "too many failed tries; try again in %d minutes", wait/time.Minute+1)
+	}
+	return err
+}
+
+// SignIn trades an email and a password for a sign-in. A password belongs to one
+// membership: a person with several names the workspace, or gets their oldest.
+func (s *Service) SignIn(ctx context.Context, email, password, workspace string) (out Grant, err error) {
+	// Counting by what was typed treats unknown accounts just as known ones.
+	guesses := "password " + access.Hash(store.Login(email)+"\x00"+workspace)
+	var member store.Member
+	err = access.WithHasher(ctx, func(hasher access.Hasher) (err error) {
+		if err := s.countGuess(ctx, guesses); err != nil {
+			return err
+		}
+		if member, err = s.store.MemberWithPassword(ctx, email, workspace); err != nil && !webhook.IsNotFound(err) {
+			return err
+		}
+		if !hasher.Matches(member.PasswordHash, password) {
+			return errWrongPassword
+		}
+		return nil
+	})
+	if err != nil {
+		return out, err
+	}
+	err = s.editAccount(ctx, member, func(e *store.Edit, member store.Member) (err error) {
+		if err = e.Forgive(guesses); err == nil {
+			out, err = afterPassword(e, member)
+		}
+		return err
+	})
+	return out, err
+}
+
+// afterPassword signs a member in, or asks for their code.
+func afterPassword(e *store.Edit, member store.Member) (Grant, error) {
+	if member.HasAuthenticator() {
+		return grant(e.Change, access.Challenge, store.Token{Member: member}, "")
+	}
+	return startSession(e, member, true)
+}
+
+// AcceptInvitation sets a member's password and ends their sign-ins, then goes on
+// as SignIn does. Their authenticator stays, so an invitation alone is not enough.
+func (s *Service) AcceptInvitation(ctx context.Context, token, password string) (out Grant, err error) {
+	invitation, err := s.findToken(ctx, access.Invitation, token)
+	if err != nil {
+		return out, ifMissing(err, errLinkExpired)
+	}
+	if err := access.CheckPassword("password", password); err != nil {
+		return out, err
+	}
+	var hash string
+	if err := access.WithHasher(ctx, func(hasher access.Hasher) error { hash = hasher.Hash(password); return nil }); err != nil {
+		return out, err
+	}
+	err = s.editAccount(ctx, invitation.Member, func(e *store.Edit, member store.Member) (err error) {
+		if err := e.TakeToken(member.Key, invitation.Key); err != nil {
+			return err
+		}
+		if err = setPassword(e, member, hash, ""); err == nil {
+			out, err = afterPassword(e, member)
+		}
+		return err
+	})
+	if errors.Is(err, errSignedOut) || webhook.IsNotFound(err) {
+		return Grant{}, errLinkExpired
+	}
+	return out, err
+}
+
+// ChangePassword replaces a member's own password, and ends their other sign-ins.
+func (s *Service) ChangePassword(ctx context.Context, caller access.Caller, current, next string) error {
+	member, err := s.self(ctx, caller)
+	if err != nil {
+		return err
+	}
+	if err := access.CheckPassword("password", next); err != nil {
+		return err
+	}
+	guesses := guessesOf(member, "password")
+	var hash string
+	err = access.WithHasher(ctx, func(hasher access.Hasher) error {
+		if err := s.countGuess(ctx, guesses); err != nil {
+			return err
+		}
+		if !hasher.Matches(member.PasswordHash, current) {
+			return webhook.Invalid("current_password", "is wrong")
+		}
+		hash = hasher.Hash(next)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.editAccount(ctx, member, func(e *store.Edit, member store.Member) error {
+		if err := e.Forgive(guesses); err != nil {
+			return err
+		}
+		return setPassword(e, member, hash, caller.Session)
+	})
+}
+
+func guessesOf(member store.Member, what string) string {
+	return what + " of " + member.WorkspaceID + "/" + member.ID
+}
+
+func setPassword(e *store.Edit, member store.Member, hash, keptSession string) error {
+	member.PasswordHash = hash
+	if err := e.SaveAccount(member); err != nil {
+		return err
+	}
+	if err := e.EndTokens(member, 0, string(access.Invitation)); err != nil {
+		return err
+	}
+	if err := endSignIns(e, member, keptSession); err != nil {
+		return err
+	}
+	return e.Audit("password.set", member.ID)
+}

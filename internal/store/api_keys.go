@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// APIKey is a key's stored form, with its member's present role.
+type APIKey struct {
+	Key         int64
+	Hash        string
+	Hint        string
+	Name        string
+	Scope       string
+	Workspace   int64 // 0 for all workspaces
+	WorkspaceID string
+	Member      int64 // 0 for none
+	MemberID    string
+	Role        string
+	ValidUntil  time.Time
+	LastUsedAt  time.Time
+}
+
+func apiKeyKey(hash string) cacheKey { return cacheKey{"api_key", hash} }
+
+const selectAPIKeys = `SELECT k.id, k.hash, k.hint, k.name, k.scope, k.workspace, coalesce(w.public_id, ''),
+		k.member, coalesce(m.public_id, ''), coalesce(m.role, ''), k.valid_until, k.last_used_at
+	FROM hookline.api_keys k
+	LEFT JOIN hookline.workspaces w ON w.id = k.workspace
+	LEFT JOIN hookline.members m ON m.id = k.member
+	WHERE (k.workspace = 0 OR w.deleted_at = 0) AND (k.member = 0 OR m.id IS NOT NULL) AND `
+
+func apiKeyColumns(k *APIKey) []any {
+	return []any{&k.Hash, &k.Hint, &k.Name, &k.Scope, &k.Workspace, &k.WorkspaceID,
+		&k.Member, &k.MemberID, &k.Role, instant{&k.ValidUntil}, instant{&k.LastUsedAt}}
+}
+
+// APIKey returns the key with a hash, expired or not. The caller must not change it.
+func (s *Store) APIKey(ctx context.Context, hash string) (*APIKey, error) {
+	return cached(ctx, s, apiKeyKey(hash), func(c conn) (*APIKey, error) {
+		k := &APIKey{}
+		err := c.row(selectAPIKeys+`k.hash = $1`, hash).scan(append([]any{&k.Key}, apiKeyColumns(k)...)...)
+		return k, orNotFound(err, "key")
+	})
+}
+
+// APIKeys lists the keys of a workspace and of a member, where those are not 0.
+func (s *Store) APIKeys(ctx context.Context, workspace, member int64, paging resource.Paging) (resource.Page[APIKey], error) {
+	return list(s.read(ctx), paging, apiKeyColumns, func(k *APIKey, key int64) { k.Key = key },
+		selectAPIKeys+`(k.workspace = $3 OR $3 = 0) AND (k.member = $4 OR $4 = 0) AND k.id < $1 ORDER BY k.id DESC LIMIT $2`,
+		workspace, member)
+}
+
+// AddAPIKey stores a new key.
+func (c *Change) AddAPIKey(k APIKey) error {
+	return c.tx.exec(`INSERT INTO hookline.api_keys (id, workspace, member, hash, hint, name, scope, valid_until)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`, k.Key, k.Workspace, k.Member, k.Hash, k.Hint, k.Name, k.Scope, k.ValidUntil)
+}
+
+// DeleteAPIKey revokes a key, which must be a member's unless that is 0, and returns its workspace.
+func (c *Change) DeleteAPIKey(key, member int64) (workspace int64, err error) {
+	var hash string
+	err = c.tx.row(`DELETE FROM hookline.api_keys WHERE id = $1 AND (member = $2 OR $2 = 0) RETURNING workspace, hash`,
+		key, member).scan(&workspace, &hash)
+	if err != nil {
+		return 0, orNotFound(err, "key")
+	}
+	c.tx.changed(apiKeyKey(hash))
+	return workspace, nil
+}
+
+// CountAPIKeys returns how many keys a member has.
+func (e *Edit) CountAPIKeys(m Member) (int, error) {
+	hashes, err := e.memberKeyHashes(m)
+	return len(hashes), err
+}
+
+func (e *Edit) memberKeyHashes(m Member) ([]string, error) {
+	return column[string](e.tx.rows(`SELECT hash FROM hookline.api_keys WHERE workspace = $1 AND member = $2`, e.Workspace.Key, m.Key))
+}
+
+// memberKeysChanged makes every node read a member's keys again, and with them the role.
+func (e *Edit) memberKeysChanged(m Member) error {
+	hashes, err := e.memberKeyHashes(m)
+	for _, hash := range hashes {
+		e.tx.changed(apiKeyKey(hash))
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// secretAuthenticator is a member's TOTP secret, as a string.
+const secretAuthenticator secretKind = "authenticator"
+
+// Member is a person in a workspace, with what they sign in by.
+type Member struct {
+	Key         int64
+	Workspace   int64
+	WorkspaceID string
+	ID          string
+	Email       string
+	Role        string
+
+	PasswordHash  string   // empty with no password
+	CodeStep      int64    // of the last TOTP code used; 0 with no authenticator
+	RecoveryCodes []string // hashes of the unused ones
+}
+
+// HasAuthenticator reports whether a password sign-in needs a code as well.
+func (m Member) HasAuthenticator() bool { return m.CodeStep != 0 }
+
+// Login is the form in which emails are compared.
+func Login(email string) string { return strings.ToLower(strings.TrimSpace(email)) }
+
+const selectMembers = `SELECT m.id, m.workspace, w.public_id, m.public_id, m.email, m.role,
+		coalesce(a.password_hash, ''), coalesce(a.code_step, 0), coalesce(a.recovery_codes, '[]')
+	FROM hookline.members m
+	JOIN hookline.workspaces w ON w.id = m.workspace AND w.deleted_at = 0
+	LEFT JOIN hookline.accounts a ON a.id = m.id WHERE `
+
+func memberColumns(m *Member) []any {
+	return []any{&m.Workspace, &m.WorkspaceID, &m.ID, &m.Email, &m.Role, &m.PasswordHash, &m.CodeStep, fromJSON{&m.RecoveryCodes}}
+}
+
+func (c conn) member(where string, args ...any) (m Member, err error) {
+	err = c.row(selectMembers+where, args...).scan(append([]any{&m.Key}, memberColumns(&m)...)...)
+	return m, orNotFound(err, "member")
+}
+
+// Member returns a workspace's member.
+func (s *Store) Member(ctx context.Context, workspace int64, id string) (Member, error) {
+	return s.read(ctx).member(`m.workspace = $1 AND m.public_id = $2`, workspace, id)
+}
+
+// Member returns one of the workspace's members.
+func (e *Edit) Member(id string) (Member, error) {
+	return e.tx.member(`m.workspace = $1 AND m.public_id = $2`, e.Workspace.Key, id)
+}
+
+// MemberWithPassword returns the oldest member who has this email and a
+// password, within a workspace unless its id is empty.
+func (s *Store) MemberWithPassword(ctx context.Context, email, workspace string) (Member, error) {
+	return s.read(ctx).member(`a.login = $1 AND $2 IN ('', w.public_id) ORDER BY a.id LIMIT 1`, Login(email), workspace)
+}
+
+// Members lists a workspace's members.
+func (s *Store) Members(ctx context.Context, workspace int64, paging resource.Paging) (resource.Page[Member], error) {
+	return list(s.read(ctx), paging, memberColumns, func(m *Member, key int64) { m.Key = key },
+		selectMembers+`m.workspace = $3 AND m.id < $1 ORDER BY m.id DESC LIMIT $2`, workspace)
+}
+
+// PutMember stores a member's email and role.
+func (e *Edit) PutMember(m Member) error {
+	err := e.tx.exec(`INSERT INTO hookline.members (id, workspace, public_id, email, role) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (id) DO UPDATE SET email = $4, role = $5`, m.Key, e.Workspace.Key, m.ID, m.Email, m.Role)
+	if err != nil {
+		return err
+	}
+	if err := e.memberKeysChanged(m); err != nil {
+		return err
+	}
+	return e.SaveAccount(m)
+}
+
+// SaveAccount stores what a member signs in by, if they have a password.
+func (e *Edit) SaveAccount(m Member) error {
+	if m.PasswordHash == "" {
+		return nil
+	}
+	var taken bool
+	err := e.tx.row(`SELECT EXISTS (SELECT 1 FROM hookline.accounts WHERE login = $1 AND workspace = $2 AND id <> $3)`,
+		Login(m.Email), e.Workspace.Key, m.Key).scan(&taken)
+	if err != nil {
+		return err
+	}
+	if taken {
+		return webhook.Conflict("EMAIL_IN_USE", "another member of this workspace signs in with this email")
+	}
+	return e.tx.exec(`INSERT INTO hookline.accounts (id, workspace, login, password_hash, code_step, recovery_codes)
+		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE SET login = $3, password_hash = $4, code_step = $5, recovery_codes = $6`,
+		m.Key, e.Workspace.Key, Login(m.Email), m.PasswordHash, m.CodeStep, toJSON(m.RecoveryCodes))
+}
+
+// DeleteMember removes a member with their keys, sign-ins and credentials.
+func (e *Edit) DeleteMember(m Member) error {
+	if err := e.memberKeysChanged(m); err != nil {
+		return err
+	}
+	for _, statement := range []string{
+		`DELETE FROM hookline.api_keys WHERE workspace = $1 AND member = $2`,
+		`DELETE FROM hookline.tokens WHERE workspace = $1 AND member = $2`,
+		`DELETE FROM hookline.secrets WHERE workspace = $1 AND owner = $2`,
+		`DELETE FROM hookline.accounts WHERE workspace = $1 AND id = $2`,
+		`DELETE FROM hookline.members WHERE workspace = $1 AND id = $2`,
+	} {
+		if err := e.tx.exec(statement, e.Workspace.Key, m.Key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// AuthenticatorSecret returns a member's TOTP secret, or "" if they have none that can be read.
+func (e *Edit) AuthenticatorSecret(m Member) (secret string, err error) {
+	var sealed []byte
+	err = e.tx.row(`SELECT sealed FROM hookline.secrets WHERE owner = $1 AND kind = $2`, m.Key, string(secretAuthenticator)).scan(&sealed)
+	e.tx.store.openSecret(sealed, m.Key, secretAuthenticator, &secret)
+	return secret, optional(err)
+}
+
+// SetAuthenticatorSecret replaces a member's TOTP secret, or with "" removes it.
+func (e *Edit) SetAuthenticatorSecret(m Member, secret string) error {
+	if secret == "" {
+		return e.tx.deleteSecret(m.Key, secretAuthenticator)
+	}
+	return e.tx.putSecret(e.Workspace.Key, m.Key, secretAuthenticator, secret)
+}

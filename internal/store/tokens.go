@@ -1,0 +1,67 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// Token is a sign-in, or a single-use token that leads to one.
+type Token struct {
+	Key        int64
+	Kind       string
+	Hash       string
+	Member     Member // zero for the operator's
+	ByPassword bool
+	ExpiresAt  time.Time
+}
+
+// AddToken stores a token.
+func (c *Change) AddToken(t Token) error {
+	return c.tx.exec(`INSERT INTO hookline.tokens (id, workspace, member, kind, hash, by_password, expires_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)`, c.NewKey(), t.Member.Workspace, t.Member.Key, t.Kind, t.Hash, t.ByPassword, t.ExpiresAt)
+}
+
+// Token returns the token of a kind that has this hash, if it is still good.
+func (s *Store) Token(ctx context.Context, kind, hash string) (Token, error) {
+	t, c := Token{Kind: kind, Hash: hash}, s.read(ctx)
+	err := c.row(`SELECT id, member, by_password, expires_at FROM hookline.tokens WHERE hash = $1 AND kind = $2 AND expires_at > $3`,
+		hash, kind, s.Now()).scan(&t.Key, &t.Member.Key, &t.ByPassword, instant{&t.ExpiresAt})
+	if err == nil && t.Member.Key != 0 {
+		t.Member, err = c.member(`m.id = $1`, t.Member.Key)
+	}
+	return t, orNotFound(err, "token")
+}
+
+// TakeToken removes one of a member's tokens, or with 0 the operator's. Of
+// several callers one succeeds, and the others do not find it.
+func (c *Change) TakeToken(member, key int64) error {
+	removed, err := c.tx.change(`DELETE FROM hookline.tokens WHERE id = $1 AND member = $2`, key, member)
+	if err == nil && removed == 0 {
+		return webhook.NotFound("sign-in")
+	}
+	return err
+}
+
+// EndTokens removes a member's tokens of some kinds, but for the one with the key kept.
+func (e *Edit) EndTokens(m Member, kept int64, kinds ...string) error {
+	return e.tx.exec(`DELETE FROM hookline.tokens WHERE workspace = $1 AND member = $2 AND id <> $3 AND kind = ANY($4)`,
+		e.Workspace.Key, m.Key, kept, kinds)
+}
+
+// Tokens lists a member's tokens of a kind that are still good.
+func (s *Store) Tokens(ctx context.Context, m Member, kind string, paging resource.Paging) (resource.Page[Token], error) {
+	return list(s.read(ctx), paging,
+		func(t *Token) []any { return []any{&t.ByPassword, instant{&t.ExpiresAt}} },
+		func(t *Token, key int64) { t.Key = key },
+		`SELECT id, by_password, expires_at FROM hookline.tokens
+			WHERE workspace = $3 AND member = $4 AND kind = $5 AND expires_at > $6 AND id < $1 ORDER BY id DESC LIMIT $2`,
+		m.Workspace, m.Key, kind, s.Now())
+}
+
+// Forgive forgets the uses that Throttle has counted under a name.
+func (c *Change) Forgive(name string) error {
+	return c.tx.exec(`DELETE FROM hookline.throttles WHERE name = $1`, name)
+}

@@ -1,0 +1,84 @@
+package resource
+
+import "time"
+
+// The scopes of keys.
+const (
+	ScopePublish = "publish"
+	ScopeWrite   = "write"
+	ScopeRead    = "read"
+	ScopeMetrics = "metrics"
+)
+
+// The roles of members.
+const (
+	RoleOwner  = "owner"
+	RoleAdmin  = "admin"
+	RoleMember = "member"
+)
+
+// Key is an API key.
+type Key struct {
+	ID            string     `json:"id"`
+	Key           string     `json:"key,omitempty" doc:"The key itself, in the answer that creates it and never again."`
+	Name          string     `json:"name"`
+	Hint          string     `json:"hint" doc:"The key's last four characters."`
+	Scope         string     `json:"scope" enum:"publish,write,read,metrics"`
+	Workspace     *string    `json:"workspace"`
+	AllWorkspaces bool       `json:"all_workspaces"`
+	Member        *string    `json:"member"`
+	ExpiresAt     *time.Time `json:"expires_at"`
+	LastUsedAt    *time.Time `json:"last_used_at" doc:"May be up to a minute behind."`
+	CreatedAt     time.Time  `json:"created_at"`
+}
+
+// KeyInput creates a key.
+type KeyInput struct {
+	Scope         string    `json:"scope" enum:"publish,write,read,metrics"`
+	Name          string    `json:"name,omitempty" doc:"What the key is for."`
+	Workspace     string    `json:"workspace,omitempty" doc:"The one workspace that the key reaches."`
+	AllWorkspaces bool      `json:"all_workspaces,omitempty"`
+	Member        string    `json:"member,omitempty" doc:"The key never exceeds this member's role, and goes when they do."`
+	ExpiresAt     time.Time `json:"expires_at,omitzero"`
+}
+
+// KeyQuery narrows the list of keys.
+type KeyQuery struct {
+	Paging
+	Workspace string `json:"workspace,omitempty" doc:"Only the keys that are bound to this workspace."`
+}
+
+// Member is a person in a workspace.
+type Member struct {
+	ID               string    `json:"id"`
+	Email            string    `json:"email"`
+	Role             string    `json:"role" enum:"owner,admin,member"`
+	HasPassword      bool      `json:"has_password"`
+	HasAuthenticator bool      `json:"has_authenticator"`
+	CreatedAt        time.Time `json:"created_at"`
+}
+
+// MemberInput creates or changes a member. What is left out keeps its value.
+type MemberInput struct {
+	Email *string `json:"email,omitempty" nullable:"true" doc:"For alerts, and for signing in with a password."`
+	Role  *string `json:"role,omitempty" enum:"owner,admin,member" doc:"A new member's is member by default."`
+}
+
+// LinkInput asks for a portal link or an invitation.
+type LinkInput struct {
+	Member string `json:"member" doc:"The id of the member that it is for."`
+}
+
+// Link is an address that works once.
+type Link struct {
+	URL       string    `json:"url"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Session is one sign-in of a member.
+type Session struct {
+	ID         string    `json:"id"`
+	ByPassword bool      `json:"by_password" doc:"False for a portal link."`
+	CreatedAt  time.Time `json:"created_at"`
+	ExpiresAt  time.Time `json:"expires_at"`
+}
