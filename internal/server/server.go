@@ -74,6 +74,9 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	}
 	s.onStop(func() { listener.Close() })
 	s.URL, s.Service = "http://"+listener.Addr().String(), service.New(parts)
+	if err := s.Service.CheckMail(); err != nil {
+		return nil, err
+	}
 
 	mux := http.NewServeMux()
 	s.API = api.Mount(mux, s.Service, opts.Log)

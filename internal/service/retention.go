@@ -1,5 +1,34 @@
 package service
 
-import "context"
+import (
+	"context"
+	"time"
 
-func (s *Service) prune(context.Context) {}
+	"golang.org/x/time/rate"
+)
+
+const prunePoll = time.Second
+
+// prune removes what has been deleted, has expired or is past retention.
+func (s *Service) prune(ctx context.Context) {
+	pruner := s.store.NewPruner(s.config.Retention.Duration)
+	failures := rate.Sometimes{Interval: time.Minute}
+	for wait := time.Duration(0); rest(ctx, wait); {
+		more, err := pruner.Prune(ctx)
+		if wait = prunePoll; more && err == nil {
+			wait = 0
+		}
+		if err != nil && ctx.Err() == nil {
+			failures.Do(func() { s.log.Warn("could not remove old or deleted data; will try again", "error", err) })
+		}
+	}
+}
+
+// rest waits for d, and returns false if ctx has ended.
+func rest(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

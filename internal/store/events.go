@@ -81,5 +81,8 @@ func (e *Edit) EraseEvent(key int64) error {
 	if err := t.deleteSecret(key, secretCallbackURL); err != nil {
 		return err
 	}
+	if err := t.erased(); err != nil {
+		return err
+	}
 	return t.exec(`UPDATE hookline.attempts SET response = NULL WHERE delivery IN (SELECT id FROM hookline.deliveries WHERE event = $1)`, key)
 }

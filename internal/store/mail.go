@@ -1,0 +1,37 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Mail is a message in the queue.
+type Mail struct {
+	Key                      int64
+	Recipient, Subject, Body string
+	Tries                    int // made so far
+}
+
+// DueMail lists messages whose turn has come, the longest overdue first.
+func (s *Store) DueMail(ctx context.Context, limit int) ([]Mail, error) {
+	return collect(s.read(ctx).rows(`SELECT id, recipient, subject, body, tries FROM hookline.mail m WHERE due_at <= $1
+		AND NOT EXISTS (SELECT 1 FROM hookline.workspaces WHERE id = m.workspace AND deleted_at > 0) ORDER BY due_at LIMIT $2`, s.Now(), limit),
+		func(m *Mail) []any { return []any{&m.Key, &m.Recipient, &m.Subject, &m.Body, &m.Tries} })
+}
+
+// ClaimMail reports whether this node is the one to make a message's next try.
+// It schedules the try after that, so a failure or a crash needs no other write.
+func (s *Store) ClaimMail(ctx context.Context, m Mail, retryIn time.Duration) (claimed bool, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		changed, err := t.change(`UPDATE hookline.mail SET tries = tries + 1, due_at = $3 WHERE id = $1 AND tries = $2`,
+			m.Key, m.Tries, t.now.Add(retryIn))
+		claimed = changed > 0
+		return err
+	})
+	return claimed && err == nil, err
+}
+
+// DeleteMail takes a message out of the queue.
+func (s *Store) DeleteMail(ctx context.Context, key int64) error {
+	return s.write(ctx, func(t *tx) error { return t.exec(`DELETE FROM hookline.mail WHERE id = $1`, key) })
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// purgeWorkspaces removes all that deleted workspaces hold, at once. A request
+// that began before the deletion may still add a row, so the workspace's own is
+// kept for a while, blank, and the purge is repeated before it goes.
+func (p *Pruner) purgeWorkspaces(ctx context.Context) (bool, error) {
+	var key int64
+	var last bool
+	err := p.store.read(ctx).row(`SELECT id, deleted_at < $1 FROM hookline.workspaces
+		WHERE deleted_at > 0 AND (profile <> '' OR deleted_at < $1) ORDER BY deleted_at LIMIT 1`, p.store.Now().Add(-keptTombstones)).scan(&key, &last)
+	if err != nil {
+		return false, optional(err)
+	}
+	for _, purge := range p.purges(key) {
+		if more, err := purge(ctx); more || err != nil {
+			return more, err
+		}
+	}
+	return true, p.store.write(ctx, func(t *tx) error {
+		statement := `UPDATE hookline.workspaces SET name = '', profile = '', allowed_networks = '[]' WHERE id = $1`
+		if last {
+			statement = `DELETE FROM hookline.workspaces WHERE id = $1`
+		}
+		if err := t.exec(statement, key); err != nil {
+			return err
+		}
+		return t.erased()
+	})
+}
+
+// purges are the stages of a workspace's purge, each finished before the next.
+// Lanes go first: without one, no delivery or attempt can be added.
+func (p *Pruner) purges(workspace int64) []chore {
+	stages := []chore{
+		func(ctx context.Context) (bool, error) {
+			lanes := p.store.read(ctx).rows(`SELECT id FROM hookline.lanes WHERE workspace = $1 LIMIT $2`, workspace, pageSize)
+			return p.removeLanes(ctx, lanes, (*tx).deleteLanes)
+		},
+		func(ctx context.Context) (bool, error) { return false, p.store.file(ctx) },
+		func(ctx context.Context) (bool, error) {
+			rows, err := collect(p.store.read(ctx).rows(`SELECT id FROM hookline.deliveries WHERE workspace = $1 AND filed ORDER BY id LIMIT $2`, workspace, pageSize),
+				func(d *doomed) []any { return []any{&d.id} })
+			if err != nil {
+				return false, err
+			}
+			return p.remove(ctx, rows, func(t *tx, ids, _ []int64) error { return t.deleteDeliveries(`id = ANY($1)`, ids) })
+		},
+		func(ctx context.Context) (bool, error) {
+			return p.removeEvents(ctx, `WHERE workspace = $1 AND filed`, workspace)
+		},
+	}
+	for _, t := range p.tables {
+		if t.owned && t.name != "deliveries" && t.name != "events" {
+			stages = append(stages, p.deleteWhere(t.name, `workspace = $1`, "workspace", workspace))
+		}
+	}
+	return stages
+}
+
+// settingErased changes with every erasure that somebody asked for.
+const settingErased = "erased_at"
+
+// erased asks for the files to be scrubbed of what the transaction removes.
+func (t *tx) erased() error {
+	if t.engine.shared() {
+		return nil
+	}
+	return t.putSetting(settingErased, t.now.String())
+}
+
+// scrubInterval paces the scrubs that follow retention, which never stops removing.
+const scrubInterval = time.Minute
+
+// scrubbed is the last scrub.
+type scrubbed struct {
+	at       time.Time
+	erasure  string // the value of settingErased that it covered
+	outdated bool   // rows have been removed since
+}
+
+// scrub empties SQLite's WAL, which holds pages as they were before a deletion
+// overwrote them. PostgreSQL offers nothing like it.
+func (p *Pruner) scrub(ctx context.Context) (bool, error) {
+	engine, ok := p.store.engine.(*sqliteEngine)
+	if !ok {
+		return false, nil
+	}
+	next := scrubbed{at: p.store.Now()}
+	err := p.store.read(ctx).row(`SELECT value FROM hookline.settings WHERE name = $1`, settingErased).scan(&next.erasure)
+	if err := optional(err); err != nil {
+		return false, err
+	}
+	if last := p.scrubbed; next.erasure == last.erasure && (!last.outdated || next.at.Sub(last.at).Abs() < scrubInterval) {
+		return false, nil
+	}
+	if err := engine.checkpoint(ctx); err != nil {
+		return false, err
+	}
+	p.scrubbed = next
+	return false, nil
+}

@@ -1,0 +1,183 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// finished repeats the condition of the index deliveries_finished.
+const finished = `status IN ('delivered', 'failed', 'dropped')`
+
+// pastRetention is true of a delivery, d, that finished before $1 and that no
+// replay round in use since $2 has yet to reach.
+var pastRetention = fmt.Sprintf(`d.updated_at < $1 AND (d.status = 'delivered' OR NOT EXISTS (SELECT 1 FROM hookline.replay_rounds r
+	WHERE r.lane = d.lane AND r.touched_at > $2 AND r.position < d.position AND r.since <= (d.id >> %d)))`, webhook.NodeBits)
+
+// stepBytes bounds the payloads removed in one step, since SQLite overwrites them.
+const stepBytes = 4 << 20
+
+func keyBefore(now time.Time, age time.Duration) int64 { return webhook.KeyAt(now.Add(-age)) }
+
+// doomed is a delivery, an event or a lane that a search has picked for removal.
+type doomed struct {
+	id, event int64
+	lane      int64 // to lock first; 0 if nothing can revive the row
+	size      int64 // of its payload
+	at        time.Time
+}
+
+// remove calls step in one transaction after another, each time with a few of
+// the rows, and reports whether they were a full page.
+func (p *Pruner) remove(ctx context.Context, rows []doomed, step func(t *tx, ids, events []int64) error) (more bool, err error) {
+	if len(rows) == 0 {
+		return false, nil
+	}
+	p.scrubbed.outdated = true
+	return len(rows) == pageSize, p.store.sweep(ctx, func(t *tx) (bool, error) {
+		var ids, events, lanes []int64
+		for size := int64(0); len(rows) > 0 && len(ids) < sweepSize && size < stepBytes; rows = rows[1:] {
+			row := rows[0]
+			ids, events, size = append(ids, row.id), append(events, row.event), size+row.size
+			if row.lane != 0 {
+				lanes = append(lanes, row.lane)
+			}
+		}
+		if err := t.lockLanes(lanes...); err != nil {
+			return false, err
+		}
+		return len(rows) > 0, step(t, ids, events)
+	})
+}
+
+// bookmark is how far the search for old deliveries has got while the same
+// replay rounds have been open, so that what they keep is passed over only once.
+type bookmark struct {
+	rounds []int64
+	at     time.Time
+}
+
+func (p *Pruner) pruneDeliveries(ctx context.Context) (bool, error) {
+	if p.retention == 0 {
+		return false, nil
+	}
+	c, now := p.store.read(ctx), p.store.Now()
+	cutoff, roundsSince := now.Add(-p.retention), now.Add(-roundTimeout)
+	rounds, err := column[int64](c.rows(`SELECT lane FROM hookline.replay_rounds WHERE touched_at > $1 ORDER BY lane`, roundsSince))
+	if err != nil {
+		return false, err
+	}
+	if len(rounds) == 0 || !slices.Equal(rounds, p.bookmark.rounds) {
+		p.bookmark = bookmark{rounds: rounds}
+	}
+	// Nothing revives a delivered row, so publishing to its lane need not wait.
+	rows, err := collect(c.rows(`SELECT d.id, d.event, CASE WHEN d.status = 'delivered' THEN 0 ELSE d.lane END, d.updated_at,
+			coalesce((SELECT length(data) FROM hookline.events WHERE id = d.event), 0)
+		FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_finished */
+		WHERE `+finished+` AND d.updated_at >= $3 AND `+pastRetention+` ORDER BY d.updated_at LIMIT $4`, cutoff, roundsSince, p.bookmark.at, pageSize),
+		func(d *doomed) []any { return []any{&d.id, &d.event, &d.lane, instant{&d.at}, &d.size} })
+	if err != nil {
+		return false, err
+	}
+	more, err := p.remove(ctx, rows, func(t *tx, ids, events []int64) error {
+		// Locked in a statement of their own, so that the later ones see a
+		// resend, or another node's step, that this one had to wait for.
+		if t.engine.shared() {
+			if err := t.exec(`SELECT FROM hookline.events WHERE id = ANY($1) ORDER BY id FOR UPDATE`, events); err != nil {
+				return err
+			}
+		}
+		if err := t.deleteDeliveries(`d.id = ANY($3) AND d.status || '' IN ('delivered', 'failed', 'dropped') AND `+pastRetention,
+			cutoff, roundsSince, ids); err != nil {
+			return err
+		}
+		return t.deleteEvents(events)
+	})
+	if err != nil {
+		return false, err
+	}
+	if p.bookmark.at = cutoff; more {
+		p.bookmark.at = rows[len(rows)-1].at
+	}
+	return more, nil
+}
+
+// deleteDeliveries deletes deliveries, d, with their attempts.
+func (t *tx) deleteDeliveries(where string, args ...any) error {
+	ids, err := column[int64](t.rows(`DELETE FROM hookline.deliveries AS d WHERE `+where+` RETURNING id`, args...))
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return t.exec(`DELETE FROM hookline.attempts WHERE delivery = ANY($1)`, ids)
+}
+
+// deleteEvents deletes those of the events that have no delivery left.
+func (t *tx) deleteEvents(ids []int64) error {
+	ids, err := column[int64](t.rows(`DELETE FROM hookline.events AS e WHERE id = ANY($1)
+		AND NOT EXISTS (SELECT 1 FROM hookline.deliveries WHERE event = e.id) RETURNING id`, ids))
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return t.exec(`DELETE FROM hookline.secrets WHERE owner = ANY($1) AND kind = $2`, ids, string(secretCallbackURL))
+}
+
+// pruneUnwantedEvents removes old events that no endpoint had subscribed to.
+func (p *Pruner) pruneUnwantedEvents(ctx context.Context) (bool, error) {
+	if p.retention == 0 {
+		return false, nil
+	}
+	return p.removeEvents(ctx, `/*sqlite: INDEXED BY events_unwanted */ WHERE deliveries = 0 AND id < $1`, keyBefore(p.store.Now(), p.retention))
+}
+
+func (p *Pruner) removeEvents(ctx context.Context, where string, arg int64) (bool, error) {
+	rows, err := collect(p.store.read(ctx).rows(`SELECT id, coalesce(length(data), 0) FROM hookline.events `+where+` ORDER BY id LIMIT $2`, arg, pageSize),
+		func(e *doomed) []any { return []any{&e.id, &e.size} })
+	if err != nil {
+		return false, err
+	}
+	return p.remove(ctx, rows, func(t *tx, ids, _ []int64) error { return t.deleteEvents(ids) })
+}
+
+// pruneLanes removes callback lanes and deleted endpoints once neither the log
+// nor the statistics hold anything of theirs.
+func (p *Pruner) pruneLanes(ctx context.Context) (bool, error) {
+	const unused = `SELECT id FROM hookline.lanes l WHERE owner = 0 AND hour < $1
+		AND (id < 0 OR id IN (SELECT id FROM hookline.endpoints WHERE deleted_at > 0 AND deleted_at < $2))
+		AND NOT EXISTS (SELECT 1 FROM hookline.deliveries WHERE lane = l.id AND filed)`
+	now := p.store.Now()
+	statsSince, deletedBefore := now.Add(-keptStats), now.Add(-keptTombstones)
+	return p.removeLanes(ctx, p.store.read(ctx).rows(unused+` LIMIT $3`, statsSince, deletedBefore, pageSize), func(t *tx, ids []int64) error {
+		if err := t.file(); err != nil {
+			return err
+		}
+		ids, err := column[int64](t.rows(unused+` AND id = ANY($3)`, statsSince, deletedBefore, ids)) // now that they are locked
+		if err != nil {
+			return err
+		}
+		return t.deleteLanes(ids)
+	})
+}
+
+func (p *Pruner) removeLanes(ctx context.Context, search query, step func(*tx, []int64) error) (bool, error) {
+	rows, err := collect(search, func(l *doomed) []any { return []any{&l.id} })
+	if err != nil {
+		return false, err
+	}
+	for i := range rows {
+		rows[i].lane = rows[i].id
+	}
+	return p.remove(ctx, rows, func(t *tx, ids, _ []int64) error { return step(t, ids) })
+}
+
+// deleteLanes deletes locked lanes, with what is kept by lane apart from the log.
+func (t *tx) deleteLanes(ids []int64) error {
+	for _, rows := range []string{"stats WHERE lane", "replay_rounds WHERE lane", "endpoints WHERE id", "lanes WHERE id"} {
+		if err := t.exec(`DELETE FROM hookline.`+rows+` = ANY($1)`, ids); err != nil {
+			return err
+		}
+	}
+	return nil
+}
