@@ -22,7 +22,7 @@ type engine interface {
 	lock(c conn, name string) error
 	// prepareSchema readies a transaction for running migrations.
 	prepareSchema(c conn) error
-	// writeRows runs a bulk statement.
+	// writeRows runs a bulk statement. Its error may come with the next statement, or the commit.
 	writeRows(c conn, b *bulk, rows [][]any) error
 	// list turns a slice into the argument of "= ANY($n)".
 	list(values any) any
@@ -45,6 +45,13 @@ type engine interface {
 type executor interface {
 	exec(ctx context.Context, query string, args []any) (sql.Result, error)
 	query(ctx context.Context, query string, args []any) (*sql.Rows, error)
+}
+
+// session is an executor that keeps to one connection, for a transaction.
+type session interface {
+	executor
+	commit(ctx context.Context) error
+	rollback(ctx context.Context)
 }
 
 // hint is a reason for other nodes to look at the database.

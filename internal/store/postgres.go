@@ -86,12 +86,12 @@ func (e *postgresEngine) reader() executor  { return postgresExecutor{e, e.reade
 func (e *postgresEngine) monitor() executor { return postgresExecutor{e, e.monitors} }
 
 func (e *postgresEngine) transact(ctx context.Context, fn func(context.Context, executor) error) error {
-	session, err := e.writers.Conn(ctx)
+	connection, err := e.writers.Conn(ctx)
 	if err != nil {
 		return unavailable(err)
 	}
-	defer session.Close()
-	return bracket(ctx, postgresExecutor{e, session}, *e.begin.Load(), fn)
+	defer connection.Close()
+	return bracket(ctx, &postgresSession{direct: postgresExecutor{e, connection}, connection: connection}, *e.begin.Load(), fn)
 }
 
 // identify also settles what the database's own defaults must not decide: the
@@ -130,20 +130,6 @@ func (e *postgresEngine) prepareSchema(c conn) error {
 
 func (e *postgresEngine) quotedSchema() string { return pgx.Identifier{e.schema}.Sanitize() }
 
-// writeRows sends each column as an array, so any number of rows is one round trip.
-func (e *postgresEngine) writeRows(c conn, b *bulk, rows [][]any) error {
-	columns := make([]any, len(rows[0]))
-	for i := range columns {
-		column := make([]any, len(rows))
-		for j, row := range rows {
-			column[j] = row[i]
-		}
-		columns[i] = column
-	}
-	_, err := c.executor.exec(c.ctx, b.unnested, columns)
-	return err
-}
-
 func (e *postgresEngine) list(values any) any { return values }
 
 func (e *postgresEngine) conflicted(err error) bool {
@@ -154,49 +140,6 @@ func (e *postgresEngine) conflicted(err error) bool {
 	// Bad data, a broken constraint, a deadlock, and a row past a limit.
 	class := failure.Code[:2]
 	return class == "22" || class == "23" || class == "40" || class == "54"
-}
-
-func (e *postgresEngine) hint(h hint) { e.hints[h].raise() }
-
-// run sends hints and listens for them. NOTIFY takes a database-wide lock until
-// its transaction is on disk, so it is kept out of the commits that matter.
-func (e *postgresEngine) run(ctx context.Context, hinted func(hint)) {
-	var senders sync.WaitGroup
-	for h, raised := range e.hints {
-		senders.Go(func() {
-			for sleep(ctx, 2*time.Millisecond) {
-				select {
-				case <-raised:
-					e.notify(ctx, h)
-				case <-ctx.Done():
-				}
-			}
-		})
-	}
-	for ok := true; ok; ok = sleep(ctx, time.Second) {
-		e.listen(ctx, hinted)
-	}
-	senders.Wait()
-}
-
-func (e *postgresEngine) notify(ctx context.Context, h hint) {
-	ctx, cancel := context.WithTimeout(ctx, Staleness)
-	defer cancel()
-	_, _ = e.monitors.ExecContext(ctx, `SELECT pg_notify($1, $2)`, e.schema, string(h)) // a lost hint costs one poll
-}
-
-// listen returns when its connection fails.
-func (e *postgresEngine) listen(ctx context.Context, hinted func(hint)) {
-	config := e.config.Config.Copy()
-	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { hinted(hint(n.Payload)) }
-	session, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil {
-		return
-	}
-	defer session.Close(ctx)
-	for err = session.Exec(ctx, "LISTEN "+e.quotedSchema()).Close(); err == nil; {
-		err = session.WaitForNotification(ctx)
-	}
 }
 
 func (e *postgresEngine) close() error {

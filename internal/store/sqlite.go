@@ -10,10 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
@@ -22,9 +19,6 @@ import (
 
 // SQLiteFile is the database's name in the data folder.
 const SQLiteFile = "hookline.db"
-
-// maxWAL is the size past which readers are made to let the WAL start again.
-const maxWAL = 128 << 20
 
 // sqliteEngine is one writing connection, taken in turns, and a pool of readers.
 type sqliteEngine struct {
@@ -36,6 +30,9 @@ type sqliteEngine struct {
 	writer   *statements
 	readers  *statements
 	monitors *statements
+
+	checkpointer *sql.DB
+	written      signal
 }
 
 func openSQLite(ctx context.Context, opts Options) (_ engine, err error) {
@@ -56,13 +53,14 @@ func openSQLite(ctx context.Context, opts Options) (_ engine, err error) {
 	_, _ = sqlite.Fdatasync(true)
 
 	writer := e.pool(1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
-		"cache_size(-16384)", "wal_autocheckpoint(8000)", fmt.Sprintf("journal_size_limit(%d)", maxWAL/2))
+		"cache_size(-16384)", fmt.Sprintf("wal_autocheckpoint(%d)", 4*walPages), fmt.Sprintf("journal_size_limit(%d)", maxWAL/2))
 	if e.conn, err = writer.Conn(ctx); err != nil {
 		return nil, fmt.Errorf("open %s: %w", e.path, err)
 	}
 	e.writer = &statements{prepare: e.conn.PrepareContext}
 	e.readers = &statements{prepare: e.pool(6, "query_only(ON)").PrepareContext}
 	e.monitors = &statements{prepare: e.pool(1, "query_only(ON)").PrepareContext}
+	e.checkpointer, e.written = e.pool(1, "synchronous(FULL)", "fullfsync(ON)"), newSignal()
 	return e, nil
 }
 
@@ -120,6 +118,7 @@ func (e *sqliteEngine) takeTurn(ctx context.Context, fn func(context.Context) er
 }
 
 func (e *sqliteEngine) transact(ctx context.Context, fn func(context.Context, executor) error) error {
+	defer e.written.raise()
 	return e.takeTurn(ctx, func(ctx context.Context) error { return bracket(ctx, e.writer, "BEGIN IMMEDIATE", fn) })
 }
 
@@ -164,25 +163,6 @@ func (e *sqliteEngine) conflicted(err error) bool {
 	return ok && failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT
 }
 
-// run bounds the WAL, which overlapping readers can keep from starting again.
-func (e *sqliteEngine) run(ctx context.Context, _ func(hint)) {
-	for sleep(ctx, 250*time.Millisecond) {
-		if wal, err := os.Stat(e.path + "-wal"); err == nil && wal.Size() > maxWAL {
-			_ = e.checkpoint(ctx) // tried again at the next look
-		}
-	}
-}
-
-// checkpoint moves the WAL into the database file and empties it.
-func (e *sqliteEngine) checkpoint(ctx context.Context) error {
-	return e.takeTurn(ctx, func(ctx context.Context) error {
-		// Publishing waits meanwhile, so a long reader is not waited out.
-		_, err := e.conn.ExecContext(ctx, "PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(TRUNCATE)")
-		_, restoreErr := e.conn.ExecContext(ctx, "PRAGMA busy_timeout = 5000")
-		return errors.Join(err, restoreErr)
-	})
-}
-
 func (e *sqliteEngine) close() error {
 	var errs []error
 	if e.conn != nil {
@@ -193,64 +173,4 @@ func (e *sqliteEngine) close() error {
 		errs = append(errs, pool.Close())
 	}
 	return errors.Join(append(errs, e.folder.Close())...)
-}
-
-// statements prepares each query once, since parsing costs more than running.
-type statements struct {
-	prepare  func(context.Context, string) (*sql.Stmt, error)
-	prepared sync.Map
-}
-
-func (s *statements) get(ctx context.Context, query string) (*sql.Stmt, error) {
-	if stmt, ok := s.prepared.Load(query); ok {
-		return stmt.(*sql.Stmt), nil
-	}
-	stmt, err := s.prepare(ctx, toSQLite(query))
-	if err != nil {
-		return nil, err
-	}
-	if first, raced := s.prepared.LoadOrStore(query, stmt); raced {
-		return first.(*sql.Stmt), stmt.Close()
-	}
-	return stmt, nil
-}
-
-func (s *statements) exec(ctx context.Context, query string, args []any) (sql.Result, error) {
-	stmt, err := s.get(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.ExecContext(ctx, args...)
-}
-
-func (s *statements) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
-	stmt, err := s.get(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.QueryContext(ctx, args...)
-}
-
-func (s *statements) close() {
-	for _, stmt := range s.prepared.Range {
-		stmt.(*sql.Stmt).Close()
-	}
-}
-
-var (
-	sqliteWords = strings.NewReplacer(
-		"hookline.", "",
-		"FOR UPDATE SKIP LOCKED", "",
-		"FOR UPDATE", "",
-		"BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY", // the row id, which needs no index
-		"BYTEA", "BLOB",
-	)
-	anyBlob  = regexp.MustCompile(`= ANY\((\$\d+)::bytea\[\]\)`)
-	anyValue = regexp.MustCompile(`= ANY\((\$\d+)\)`)
-)
-
-func toSQLite(query string) string {
-	query = anyBlob.ReplaceAllString(query, "IN (SELECT unhex(value) FROM json_each($1))")
-	query = anyValue.ReplaceAllString(query, "IN (SELECT value FROM json_each($1))")
-	return sqliteWords.Replace(enable("sqlite", query))
 }

@@ -1,8 +1,8 @@
 // Package store keeps everything on SQLite or PostgreSQL, and owns every
 // transaction.
 //
-// Queries are written once, in PostgreSQL's dialect; sqlite.go translates the
-// few words that differ. Three mechanisms carry the rest:
+// Queries are written once, in PostgreSQL's dialect; the few words that
+// differ are translated for SQLite. Three mechanisms carry the rest:
 //
 //   - The writer (writer.go) commits all waiting publishes and results in one
 //     synced transaction, and hands new deliveries to the dispatcher from memory.

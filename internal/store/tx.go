@@ -52,11 +52,11 @@ func (s *Store) writeWithin(ctx context.Context, timeout time.Duration, fn func(
 
 // bracket runs fn between begin and COMMIT, and leaves no transaction open
 // whatever happens.
-func bracket(ctx context.Context, x executor, begin string, fn func(context.Context, executor) error) error {
+func bracket(ctx context.Context, x session, begin string, fn func(context.Context, executor) error) error {
 	committed := false
 	defer func() {
 		if !committed {
-			_, _ = x.exec(ctx, "ROLLBACK", nil) // fails when the error has already ended it
+			x.rollback(ctx)
 		}
 	}()
 	if _, err := x.exec(ctx, begin, nil); err != nil {
@@ -65,7 +65,7 @@ func bracket(ctx context.Context, x executor, begin string, fn func(context.Cont
 	if err := fn(ctx, x); err != nil {
 		return err
 	}
-	_, err := x.exec(ctx, "COMMIT", nil)
+	err := x.commit(ctx)
 	committed = err == nil
 	return unavailable(err)
 }

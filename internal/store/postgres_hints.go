@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+func (e *postgresEngine) hint(h hint) { e.hints[h].raise() }
+
+// run sends hints and listens for them. NOTIFY takes a database-wide lock until
+// its transaction is on disk, so it is kept out of the commits that matter.
+func (e *postgresEngine) run(ctx context.Context, hinted func(hint)) {
+	var senders sync.WaitGroup
+	for h, raised := range e.hints {
+		senders.Go(func() {
+			for sleep(ctx, 2*time.Millisecond) {
+				select {
+				case <-raised:
+					e.notify(ctx, h)
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	for ok := true; ok; ok = sleep(ctx, time.Second) {
+		e.listen(ctx, hinted)
+	}
+	senders.Wait()
+}
+
+func (e *postgresEngine) notify(ctx context.Context, h hint) {
+	ctx, cancel := context.WithTimeout(ctx, Staleness)
+	defer cancel()
+	_, _ = e.monitors.ExecContext(ctx, `SELECT pg_notify($1, $2)`, e.schema, string(h)) // a lost hint costs one poll
+}
+
+// listen returns when its connection fails.
+func (e *postgresEngine) listen(ctx context.Context, hinted func(hint)) {
+	config := e.config.Config.Copy()
+	config.OnNotification = func(_ *pgconn.PgConn, n *pgconn.Notification) { hinted(hint(n.Payload)) }
+	session, err := pgconn.ConnectConfig(ctx, config)
+	if err != nil {
+		return
+	}
+	defer session.Close(ctx)
+	for err = session.Exec(ctx, "LISTEN "+e.quotedSchema()).Close(); err == nil; {
+		err = session.WaitForNotification(ctx)
+	}
+}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// statements prepares each query once, since parsing costs more than running.
+type statements struct {
+	prepare  func(context.Context, string) (*sql.Stmt, error)
+	prepared sync.Map
+}
+
+func (s *statements) get(ctx context.Context, query string) (*sql.Stmt, error) {
+	if stmt, ok := s.prepared.Load(query); ok {
+		return stmt.(*sql.Stmt), nil
+	}
+	stmt, err := s.prepare(ctx, toSQLite(query))
+	if err != nil {
+		return nil, err
+	}
+	if first, raced := s.prepared.LoadOrStore(query, stmt); raced {
+		return first.(*sql.Stmt), stmt.Close()
+	}
+	return stmt, nil
+}
+
+func (s *statements) exec(ctx context.Context, query string, args []any) (sql.Result, error) {
+	stmt, err := s.get(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.ExecContext(ctx, args...)
+}
+
+func (s *statements) query(ctx context.Context, query string, args []any) (*sql.Rows, error) {
+	stmt, err := s.get(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.QueryContext(ctx, args...)
+}
+
+func (s *statements) commit(ctx context.Context) error {
+	_, err := s.exec(ctx, "COMMIT", nil)
+	return err
+}
+
+func (s *statements) rollback(ctx context.Context) {
+	_, _ = s.exec(ctx, "ROLLBACK", nil) // fails when an error has already ended the transaction
+}
+
+func (s *statements) close() {
+	for _, stmt := range s.prepared.Range {
+		stmt.(*sql.Stmt).Close()
+	}
+}
+
+var (
+	sqliteWords = strings.NewReplacer(
+		"hookline.", "",
+		"FOR UPDATE SKIP LOCKED", "",
+		"FOR UPDATE", "",
+		"BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY", // the row id, which needs no index
+		"BYTEA", "BLOB",
+	)
+	anyBlob  = regexp.MustCompile(`= ANY\((\$\d+)::bytea\[\]\)`)
+	anyValue = regexp.MustCompile(`= ANY\((\$\d+)\)`)
+)
+
+func toSQLite(query string) string {
+	query = anyBlob.ReplaceAllString(query, "IN (SELECT unhex(value) FROM json_each($1))")
+	query = anyValue.ReplaceAllString(query, "IN (SELECT value FROM json_each($1))")
+	return sqliteWords.Replace(enable("sqlite", query))
+}
