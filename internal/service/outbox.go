@@ -1,5 +1,150 @@
 package service
 
-import "context"
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
 
-func (s *Service) relayOutbox(context.Context) {}
+	"golang.org/x/time/rate"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const (
+	// The outbox is read again soon after it held something, and less and less often after that.
+	busyOutboxPause = 4 * time.Millisecond
+	idleOutboxPause = 100 * time.Millisecond
+	// prepareTime ends a batch early, so that slow DNS for one row does not hold up those before it.
+	prepareTime = 500 * time.Millisecond
+)
+
+// relayOutbox publishes what hosts have committed with the SQL function.
+func (s *Service) relayOutbox(ctx context.Context) {
+	r := relay{Service: s}
+	warnings := rate.Sometimes{Interval: 10 * time.Second}
+	for pause := busyOutboxPause; s.store.AwaitOutbox(ctx, pause); {
+		found, err := r.batch(ctx)
+		if pause = min(2*pause, idleOutboxPause); found {
+			pause = busyOutboxPause
+		}
+		if err != nil && ctx.Err() == nil {
+			warnings.Do(func() { s.log.Warn("some events in the outbox must wait", "error", err) })
+		}
+	}
+}
+
+type relay struct {
+	*Service
+	// stuck lists workspaces with a row that cannot be judged just now. Their
+	// later rows wait behind it, and other workspaces' go ahead.
+	stuck      []string
+	stuckSince time.Time
+}
+
+// batch relays the oldest rows, and reports whether it dealt with any.
+func (r *relay) batch(ctx context.Context) (found bool, err error) {
+	if time.Since(r.stuckSince) > time.Second {
+		r.stuck = nil
+	}
+	rows, err := r.store.Outbox(ctx, r.stuck, int(r.config.MaxEventSize), int(r.config.MaxURLSize))
+	if err != nil {
+		return false, err
+	}
+	rows, stuckErr := r.judge(ctx, rows)
+	if len(rows) == 0 {
+		return false, stuckErr
+	}
+	if rows, err = r.store.Relay(ctx, rows); err != nil {
+		return false, err
+	}
+	r.report(rows)
+	return true, stuckErr
+}
+
+// judge gives rows their publications or refusals, and returns those that have one.
+func (r *relay) judge(ctx context.Context, rows []*store.OutboxRow) (judged []*store.OutboxRow, stuckErr error) {
+	checked, began := guarded{}, time.Now()
+	for _, row := range rows {
+		if time.Since(began) > prepareTime {
+			break
+		}
+		if slices.Contains(r.stuck, row.Workspace) {
+			continue
+		}
+		var err error
+		if row.Refusal == nil {
+			row.Publication, err = r.prepareRow(ctx, row.BatchEvent, checked)
+		}
+		if refusal, refused := errors.AsType[*resource.Problem](err); refused && refusal.Status < http.StatusInternalServerError {
+			row.Refusal = refusal
+		} else if err != nil {
+			if len(r.stuck) == 0 {
+				r.stuckSince = time.Now()
+			}
+			r.stuck, stuckErr = append(r.stuck, row.Workspace), err
+			continue
+		}
+		judged = append(judged, row)
+	}
+	return judged, stuckErr
+}
+
+// prepareRow does for a row all that the API does for an item of a batch, short of storing it.
+func (s *Service) prepareRow(ctx context.Context, event resource.BatchEvent, checked guarded) (*store.Publication, error) {
+	if size := len(event.Data); size > 0 && size <= int(s.config.MaxEventSize) { // any other is refused for its size
+		if err := webhook.CheckJSON(event.Data, s.config.MaxEventDepth, 0); err != nil {
+			return nil, err
+		}
+	}
+	p, err := s.prepareItem(ctx, access.Operator, event, checked)
+	if err == nil && event.CallbackURL != "" {
+		err = s.ensureCallbackSecret(ctx, Scope{Caller: access.Operator, Workspace: p.Workspace})
+	}
+	return p, err
+}
+
+func (r *relay) report(rows []*store.OutboxRow) {
+	refused := 0
+	for _, row := range rows {
+		if row.Refusal != nil {
+			refused++
+		} else if !row.Publication.Repeat {
+			r.telemetry.Published(1, len(row.Publication.Deliveries))
+		}
+	}
+	if refused > 0 {
+		r.log.Warn("events published with the SQL function were refused; GET /v1/outbox/refused gives the causes", "count", refused)
+	}
+}
+
+// RefusedEvents lists the events from the SQL function that failed validation.
+func (s *Service) RefusedEvents(ctx context.Context, _ Scope, paging resource.Paging) (resource.Page[resource.RefusedEvent], error) {
+	return s.store.RefusedEvents(ctx, paging)
+}
+
+// RetryRefusedEvent has a refused event validated again, in a moment. It is
+// then published, or listed again with its new cause.
+func (s *Service) RetryRefusedEvent(ctx context.Context, scope Scope, id string) error {
+	return s.changeRefused(ctx, scope, id, "refused_event.retried", (*store.Change).RetryRefused)
+}
+
+// DiscardRefusedEvent deletes a refused event.
+func (s *Service) DiscardRefusedEvent(ctx context.Context, scope Scope, id string) error {
+	return s.changeRefused(ctx, scope, id, "refused_event.discarded", (*store.Change).DiscardRefused)
+}
+
+func (s *Service) changeRefused(ctx context.Context, scope Scope, id, action string, change func(*store.Change, int64) error) error {
+	number, _ := strconv.ParseInt(id, 10, 64) // no row has the 0 that stands for anything else
+	return s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error {
+		if err := change(c, number); err != nil {
+			return err
+		}
+		return c.Audit(action, id)
+	})
+}

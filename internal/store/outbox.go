@@ -1,0 +1,205 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// The most that one commit takes from the outbox.
+const (
+	maxRelayRows  = 1000
+	maxRelayBytes = 8 << 20
+)
+
+// secretOutboxURL is a refused row's callback URL, if that holds a password.
+const secretOutboxURL secretKind = "outbox_url"
+
+// OutboxRow is an event that a host has published with the SQL function.
+type OutboxRow struct {
+	ID int64
+	resource.BatchEvent
+	// Before the row is relayed, it is given a Publication or a Refusal.
+	Publication *Publication
+	Refusal     *resource.Problem
+
+	sealed bool // its callback URL is among the secrets
+}
+
+// outboxNames selects a row's short texts, cut just past their limit: a host can store any amount.
+const outboxNames = `substr(workspace_id, 1, 256), substr(type, 1, 256), substr(subject, 1, 256), substr(idempotency_key, 1, 256)`
+
+// AwaitOutbox waits for a pause, then for as long as another node is the one to
+// relay the outbox. That only saves work: it is safe for several to relay at once.
+// It returns false when ctx ends, and on SQLite, which no host shares.
+func (s *Store) AwaitOutbox(ctx context.Context, pause time.Duration) bool {
+	for ; s.engine.shared() && sleep(ctx, pause); pause = pollInterval {
+		if s.Home(0) && s.Current() {
+			return true
+		}
+	}
+	return false
+}
+
+// Outbox returns the oldest rows that wait, but for those of some workspaces.
+// Data and URLs are cut one byte past their limits.
+//
+// Ids commit out of order, so it always starts from the lowest. A transaction's
+// rows appear together, and so each comes after all that preceded it there.
+func (s *Store) Outbox(ctx context.Context, except []string, maxData, maxURL int) (waiting []*OutboxRow, err error) {
+	err = s.read(ctx).rows(`SELECT id, `+outboxNames+`, substr(callback_url, 1, $3), substr(data, 1, $2),
+			(SELECT sealed FROM hookline.secrets WHERE callback_url <> '' AND owner = id AND kind = $6)
+		FROM (SELECT *, sum(length(data)) OVER (ORDER BY id) - length(data) AS ahead
+			FROM (SELECT * FROM hookline.outbox WHERE refused_at = 0 AND NOT substr(workspace_id, 1, 256) = ANY($1) ORDER BY id LIMIT $4) oldest
+		) measured WHERE ahead < $5 ORDER BY id`,
+		append([]string{}, except...), maxData+1, maxURL+1, maxRelayRows, maxRelayBytes, string(secretOutboxURL)).each(func(rows *sql.Rows) error {
+		row := &OutboxRow{}
+		var sealed []byte
+		err := rows.Scan(&row.ID, &row.Workspace, &row.Type, &row.Subject, &row.IdempotencyKey, &row.CallbackURL, (*[]byte)(&row.Data), &sealed)
+		if row.sealed = sealed != nil; !s.openSecret(sealed, row.ID, secretOutboxURL, &row.CallbackURL) {
+			row.Refusal, _ = webhook.ProblemOf(webhook.Invalid("callback_url", "its password cannot be decrypted with this server's keys"))
+		}
+		waiting = append(waiting, row)
+		return err
+	})
+	return waiting, err
+}
+
+// Relay stores the rows' events and deletes the rows, or records their refusals,
+// in one transaction. It returns those that no other node had dealt with first.
+func (s *Store) Relay(ctx context.Context, rows []*OutboxRow) (relayed []*OutboxRow, err error) {
+	err = s.write(ctx, func(t *tx) (err error) {
+		if relayed, err = t.stillWaiting(rows); err != nil {
+			return err
+		}
+		if err := t.publishRows(relayed); err != nil {
+			return err
+		}
+		return t.clearRows(relayed)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return relayed, nil
+}
+
+func (t *tx) stillWaiting(rows []*OutboxRow) ([]*OutboxRow, error) {
+	if err := t.lock("outbox"); err != nil {
+		return nil, err
+	}
+	ids := make([]int64, len(rows))
+	for i, row := range rows {
+		ids[i] = row.ID
+	}
+	waiting, err := column[int64](t.rows(`SELECT id FROM hookline.outbox WHERE id = ANY($1) AND refused_at = 0 ORDER BY id`, ids))
+	return slices.DeleteFunc(slices.Clone(rows), func(row *OutboxRow) bool {
+		_, found := slices.BinarySearch(waiting, row.ID)
+		return !found
+	}), err
+}
+
+// publishRows makes each row a request of its own, so that one whose
+// idempotency key conflicts is refused alone.
+func (t *tx) publishRows(rows []*OutboxRow) error {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row *OutboxRow) bool { return row.Refusal != nil || row.Publication.Repeat })
+	requests := make([]*request, len(rows))
+	for i, row := range rows {
+		requests[i] = &request{publications: []*Publication{row.Publication}}
+	}
+	if err := t.publishNow(requests...); err != nil {
+		return err
+	}
+	for i, r := range requests {
+		var refused bool
+		if rows[i].Refusal, refused = errors.AsType[*resource.Problem](r.err); r.err != nil && !refused {
+			return r.err
+		}
+	}
+	return nil
+}
+
+var refuseRows = bulkUpdate("hookline.outbox", "id bigint, refused_at bigint, code text, cause text",
+	`refused_at = r.refused_at, code = r.code, cause = r.cause,
+		workspace = coalesce((SELECT w.id FROM hookline.workspaces w WHERE w.public_id = t.workspace_id), 0)`,
+	"t.id = r.id")
+
+func (t *tx) clearRows(rows []*OutboxRow) error {
+	var published []int64
+	var refused [][]any
+	for _, row := range rows {
+		if row.Refusal == nil {
+			published = append(published, row.ID)
+		} else {
+			refused = append(refused, []any{row.ID, micros(t.now), row.Refusal.Code, storable(row.Refusal.Detail)})
+		}
+	}
+	if err := t.bulk(refuseRows, refused); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if err := t.keepPassword(row); err != nil {
+			return err
+		}
+	}
+	return t.exec(`DELETE FROM hookline.outbox WHERE id = ANY($1)`, published)
+}
+
+// keepPassword seals the callback URL of a row that stays, which the SQL
+// function has no key to do, and discards it once the row goes.
+func (t *tx) keepPassword(row *OutboxRow) error {
+	if row.Refusal == nil && row.sealed {
+		return t.deleteSecret(row.ID, secretOutboxURL)
+	}
+	masked := maskRawURL(row.CallbackURL)
+	if row.Refusal == nil || row.sealed || masked == row.CallbackURL {
+		return nil
+	}
+	var workspace int64
+	if err := t.row(`UPDATE hookline.outbox SET callback_url = $2 WHERE id = $1 RETURNING workspace`, row.ID, masked).scan(&workspace); err != nil {
+		return err
+	}
+	return t.putSecret(workspace, row.ID, secretOutboxURL, row.CallbackURL)
+}
+
+var rawUserinfo = regexp.MustCompile(`(?s)^(\s*\w+://)?.*@`)
+
+// maskRawURL hides whatever may be a password in a URL that need not parse.
+func maskRawURL(text string) string {
+	return rawUserinfo.ReplaceAllString(text, "${1}"+webhook.Mask+"@")
+}
+
+// RefusedEvents lists the outbox's rows that failed validation.
+func (s *Store) RefusedEvents(ctx context.Context, paging resource.Paging) (resource.Page[resource.RefusedEvent], error) {
+	return list(s.read(ctx), paging,
+		func(e *resource.RefusedEvent) []any {
+			return []any{&e.Workspace, &e.Type, &e.Subject, &e.IdempotencyKey, &e.CallbackURL, &e.Data, &e.Size,
+				&e.Code, &e.Cause, instant{&e.CreatedAt}, instant{&e.RefusedAt}}
+		},
+		func(e *resource.RefusedEvent, id int64) {
+			e.ID, e.CreatedAt, e.RefusedAt = strconv.FormatInt(id, 10), shown(e.CreatedAt), shown(e.RefusedAt)
+			e.Subject, e.IdempotencyKey, e.CallbackURL = nullable(*e.Subject), nullable(*e.IdempotencyKey), nullable(*e.CallbackURL)
+		},
+		`SELECT id, `+outboxNames+`, substr(callback_url, 1, 8192), substr(data, 1, 4096), length(data), code, cause, created_at, refused_at
+			FROM hookline.outbox WHERE refused_at > 0 AND id < $1 ORDER BY id DESC LIMIT $2`)
+}
+
+// RetryRefused puts a refused row back among those that wait.
+func (c *Change) RetryRefused(id int64) error {
+	err := c.tx.row(`UPDATE hookline.outbox SET refused_at = 0 WHERE id = $1 AND refused_at > 0 RETURNING id`, id).scan(&id)
+	return orNotFound(err, "refused event")
+}
+
+// DiscardRefused deletes a refused row.
+func (c *Change) DiscardRefused(id int64) error {
+	if err := c.tx.row(`DELETE FROM hookline.outbox WHERE id = $1 AND refused_at > 0 RETURNING id`, id).scan(&id); err != nil {
+		return orNotFound(err, "refused event")
+	}
+	return c.tx.deleteSecret(id, secretOutboxURL)
+}

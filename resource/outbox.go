@@ -1,0 +1,19 @@
+package resource
+
+import "time"
+
+// RefusedEvent was published with the SQL function, and failed validation.
+type RefusedEvent struct {
+	ID             string    `json:"id" doc:"The number that the SQL function returned."`
+	Workspace      string    `json:"workspace"`
+	Type           string    `json:"type"`
+	Subject        *string   `json:"subject"`
+	IdempotencyKey *string   `json:"idempotency_key"`
+	CallbackURL    *string   `json:"callback_url" doc:"With its password masked."`
+	Data           string    `json:"data" doc:"The first 4 KiB of the data, as text: it may not be JSON."`
+	Size           int       `json:"size" doc:"The length of the whole data, in bytes."`
+	Code           string    `json:"code" doc:"The code with which the API would have refused it."`
+	Cause          string    `json:"cause"`
+	CreatedAt      time.Time `json:"created_at"`
+	RefusedAt      time.Time `json:"refused_at"`
+}
