@@ -11,8 +11,8 @@ const (
 	walPages = 4000
 	// maxWAL is the size past which readers are made to let it start again.
 	maxWAL = 128 << 20
-	// pageSize is SQLite's default.
-	pageSize = 4096
+	// walPageSize is SQLite's default.
+	walPageSize = 4096
 )
 
 // run checkpoints beside the writer, which would otherwise stop to do it.
@@ -20,7 +20,7 @@ func (e *sqliteEngine) run(ctx context.Context, _ func(hint)) {
 	for e.written.wait(ctx, time.Minute) && sleep(ctx, 25*time.Millisecond) {
 		// What fails here is tried again after the next commit.
 		switch pages, left := e.move(ctx, "NOOP"); {
-		case pages*pageSize > maxWAL:
+		case pages*walPageSize > maxWAL:
 			if e.checkpoint(ctx) != nil {
 				sleep(ctx, 2*time.Second) // each try holds up publishing
 			}
