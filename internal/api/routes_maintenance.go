@@ -1,3 +1,15 @@
 package api
 
-func (a *API) maintenanceRoutes() {}
+import (
+	"net/http"
+
+	"github.com/hookline/hookline/internal/access"
+)
+
+func (a *API) maintenanceRoutes() {
+	s := a.service
+	handle(a, Route{"reencrypt", http.MethodPost, "/internal/maintenance/reencrypt", access.Operate, 0, "Move a batch of secrets to the first encryption key"},
+		scoped(s.Reencrypt))
+	handle(a, Route{"listUnreadable", http.MethodGet, "/internal/maintenance/unreadable", access.Operate, 0, "List secrets that a key migration set aside"},
+		scoped(s.Unreadable))
+}

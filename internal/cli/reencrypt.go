@@ -1,3 +1,65 @@
 package cli
 
-type reencryptCommand struct{}
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/hookline/hookline/client"
+	"github.com/hookline/hookline/resource"
+)
+
+type reencryptCommand struct {
+	remote `embed:""`
+
+	Batch    int           `default:"100" env:"-" help:"Secrets to move in one transaction."`
+	Patience time.Duration `default:"30s" env:"-" help:"How long to keep trying secrets that will not move."`
+}
+
+func (c *reencryptCommand) Run(ctx context.Context, terminal Terminal) error {
+	server := client.New(c.URL, c.Key)
+	defer server.Close()
+	if err := c.moveAll(ctx, server, terminal.Err); err != nil {
+		return fmt.Errorf("%w; keep the old keys, and run this again", err)
+	}
+	unreadable := 0
+	for row, err := range server.Unreadable(ctx) {
+		if err != nil {
+			return err
+		}
+		unreadable++
+		fmt.Fprintf(terminal.Out, "unreadable: %s %s in workspace %s (%s)\n", row.Type, row.ID, row.Workspace, strings.Join(row.Secrets, ", "))
+	}
+	fmt.Fprintln(terminal.Out, "No secret needs an old key. Once every node has the same first key, the others can be retired.")
+	if unreadable > 0 {
+		return fmt.Errorf("no key opens the secrets listed above (%d); replace them", unreadable)
+	}
+	return nil
+}
+
+func (c *reencryptCommand) moveAll(ctx context.Context, server *client.Client, progress io.Writer) error {
+	moved, skipped, advanced := 0, 0, time.Now()
+	for {
+		batch, err := server.Reencrypt(ctx, resource.ReencryptInput{Limit: c.Batch})
+		if err != nil {
+			return err
+		}
+		moved, skipped = moved+batch.Reencrypted, skipped+batch.Skipped()
+		fmt.Fprintf(progress, "%d moved, %d set aside, %d remaining\n", moved, skipped, batch.Remaining)
+		switch {
+		case batch.Remaining == 0:
+			return nil
+		case batch.Reencrypted+batch.Skipped() > 0:
+			advanced = time.Now()
+		case time.Since(advanced) >= c.Patience:
+			return fmt.Errorf("some secrets (%d) would not move, and the server's log has the cause", batch.Remaining)
+		default:
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second):
+			}
+		}
+	}
+}

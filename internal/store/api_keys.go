@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/hookline/hookline/resource"
@@ -88,4 +90,24 @@ func (e *Edit) memberKeysChanged(m Member) error {
 		e.tx.changed(apiKeyKey(hash))
 	}
 	return err
+}
+
+// SaveKeyUses records when API keys were last used. It passes over a key that is
+// being revoked or recorded just now, so it waits for nobody.
+func (s *Store) SaveKeyUses(ctx context.Context, uses map[int64]time.Time) error {
+	keys := slices.Collect(maps.Keys(uses))
+	return s.sweep(ctx, func(t *tx) (more bool, err error) {
+		step := keys[:min(len(keys), sweepSize)]
+		keys = keys[len(step):]
+		locked, err := column[int64](t.rows(`SELECT id FROM hookline.api_keys WHERE id = ANY($1) FOR UPDATE SKIP LOCKED`, step))
+		if err != nil {
+			return false, err
+		}
+		for _, key := range locked {
+			if err := t.exec(`UPDATE hookline.api_keys SET last_used_at = $2 WHERE id = $1 AND last_used_at < $2`, key, uses[key]); err != nil {
+				return false, err
+			}
+		}
+		return len(keys) > 0, nil
+	})
 }

@@ -54,7 +54,7 @@ func (s *Store) openSecret(sealed []byte, owner int64, kind secretKind, into any
 
 // checkKeys refuses to go on if no configured key has sealed anything here.
 func (s *Store) checkKeys(ctx context.Context) error {
-	tags, err := column[[]byte](s.read(ctx).rows(`SELECT DISTINCT key_tag FROM hookline.secrets`))
+	tags, err := column[[]byte](s.read(ctx).rows(`SELECT DISTINCT key_tag FROM hookline.secrets WHERE NOT unreadable`))
 	if err != nil || len(tags) == 0 || slices.ContainsFunc(tags, s.ring.Has) {
 		return err
 	}

@@ -1,0 +1,65 @@
+package service
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/hookline/hookline/internal/store"
+)
+
+const keyUseInterval = 30 * time.Second
+
+// keyUses holds the last use of API keys until it is saved, so that using a key writes nothing.
+type keyUses struct {
+	mu      sync.Mutex
+	unsaved map[int64]time.Time
+}
+
+func (u *keyUses) note(key int64, now time.Time) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.unsaved == nil {
+		u.unsaved = map[int64]time.Time{}
+	}
+	u.unsaved[key] = now.Truncate(time.Millisecond)
+}
+
+// last returns the later of a key's stored use and the one that this node knows of.
+func (u *keyUses) last(key store.APIKey) time.Time {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if at := u.unsaved[key.Key]; at.After(key.LastUsedAt) {
+		return at
+	}
+	return key.LastUsedAt
+}
+
+func (u *keyUses) save(ctx context.Context, st *store.Store) {
+	u.mu.Lock()
+	uses := maps.Clone(u.unsaved)
+	u.mu.Unlock()
+	if len(uses) == 0 || st.SaveKeyUses(ctx, uses) != nil {
+		return // the store reports an outage; the uses wait it out
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	maps.DeleteFunc(u.unsaved, func(key int64, at time.Time) bool { return uses[key].Equal(at) })
+}
+
+// run saves now and then, and once more when ctx ends.
+func (u *keyUses) run(ctx context.Context, st *store.Store) {
+	for due := st.Now().Add(keyUseInterval); ; {
+		select {
+		case <-ctx.Done():
+			u.save(context.WithoutCancel(ctx), st)
+			return
+		case <-time.After(time.Second):
+		}
+		if now := st.Now(); now.After(due) {
+			due = now.Add(keyUseInterval)
+			u.save(ctx, st)
+		}
+	}
+}

@@ -1,0 +1,20 @@
+package service
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/hookline/hookline/resource"
+)
+
+const defaultReencryptBatch = 100
+
+// Reencrypt moves one batch of secrets to the first encryption key.
+func (s *Service) Reencrypt(ctx context.Context, scope Scope, in resource.ReencryptInput) (resource.Reencryption, error) {
+	return s.store.Reencrypt(ctx, scope.Caller.Actor(), cmp.Or(in.Limit, defaultReencryptBatch))
+}
+
+// Unreadable lists what has secrets that a key migration set aside.
+func (s *Service) Unreadable(ctx context.Context, _ Scope, paging resource.Paging) (resource.Page[resource.Unreadable], error) {
+	return s.store.Unreadable(ctx, paging)
+}
