@@ -47,7 +47,11 @@ func (l *refusalLog) record(ctx context.Context, source *webhook.Source, refusal
 	if opened := l.add(source, refusal); !opened {
 		return
 	}
-	_ = l.turns.Wait(ctx)
+	now := l.store.Now()
+	select {
+	case <-time.After(l.turns.ReserveN(now, 1).DelayFrom(now)):
+	case <-ctx.Done():
+	}
 	if err := l.store.AddRefusals(ctx, l.take()); err != nil {
 		l.warn("refused inbound requests could not be listed", "error", err)
 	}
