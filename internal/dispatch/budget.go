@@ -1,6 +1,10 @@
 package dispatch
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/hookline/hookline/internal/store"
+)
 
 const (
 	maxQueuedBytes = 32 << 20
@@ -20,16 +24,27 @@ type budget struct {
 	queuedBytes atomic.Int64
 }
 
-// acquire reserves room for one request. Receivers that hang can take only a
-// part of it, so there is always some for one that answers; and a lane's first
-// request has a larger share than the rest, so that no lane is shut out.
+// shares says how full the budget may be, in percent, for a lane to open its
+// first request or a further one. Receivers that hang can take only a part, so
+// there is always some for one that answers; and first requests get more than
+// the rest, so that no lane is shut out.
+var shares = [...]struct{ first, further int64 }{
+	untried: {90, 25},
+	quick:   {100, 85},
+	slow:    {80, 50},
+	failing: {60, 25},
+}
+
+// acquire reserves room for one request.
 func (b *budget) acquire(s standing, first bool, size int) bool {
-	percent := [...]int64{untried: 25, proven: 90, failing: 25}[s]
+	percent := shares[s].further
 	if first {
-		percent = [...]int64{untried: 95, proven: 100, failing: 60}[s]
+		percent = shares[s].first
 	}
 	open, bytes := b.open.Add(1), b.openBytes.Add(int64(size))
-	if open*100 > b.maxOpen*percent || !first && bytes*100 > maxOpenBytes*percent {
+	// Memory never shuts out a lane, unless its payload is large and its receiver is known to keep it waiting.
+	exempt := first && (size <= store.SmallPayload || s == quick || s == untried || bytes == int64(size))
+	if open*100 > b.maxOpen*percent || !exempt && bytes*100 > maxOpenBytes*percent {
 		b.release(size)
 		return false
 	}
@@ -39,4 +54,22 @@ func (b *budget) acquire(s standing, first bool, size int) bool {
 func (b *budget) release(size int) {
 	b.open.Add(-1)
 	b.openBytes.Add(-int64(size))
+}
+
+// queueLimit returns how many deliveries a lane may keep waiting in memory.
+// Those that are not brisk cannot take all of it from those that are.
+func (b *budget) queueLimit(width int, brisk bool) int {
+	switch used := b.queuedBytes.Load(); {
+	case brisk && used <= maxQueuedBytes:
+		return maxQueue
+	case brisk && used <= maxQueuedBytes*3/2, used <= maxQueuedBytes/4:
+		return width
+	}
+	return 1
+}
+
+// affords reports whether a new delivery may wait with its payload in memory.
+// A large one that may not is read when its turn comes.
+func (b *budget) affords(size int) bool {
+	return size <= store.SmallPayload || b.queuedBytes.Load() <= maxQueuedBytes
 }

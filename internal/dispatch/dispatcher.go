@@ -4,8 +4,12 @@
 // Each endpoint with work is a lane (lane.go): a goroutine with its own queue
 // and limits, so that a slow receiver holds up nobody else. What a lane has in
 // memory is only a shortcut. The backlog lives in the database, and a lane can
-// forget everything but its open requests at any moment. Every kind of attempt
-// takes the one path in send.go.
+// forget everything but its open requests at any moment.
+//
+// Each step of a lane checks that it may send (condition.go), takes in work
+// (intake.go), and starts what its order (line.go), its limits (pace.go) and the
+// shared connections (budget.go) allow (attempts.go). Every kind of attempt takes
+// the one path in send.go.
 package dispatch
 
 import (
@@ -19,12 +23,8 @@ import (
 	"github.com/hookline/hookline/internal/telemetry"
 )
 
-const (
-	// maxLanes bounds memory. Other lanes wait in the database for their turn.
-	maxLanes = 10_000
-	// Past this many lanes, idle ones are let go without lingering.
-	manyLanes = 1000
-)
+// maxLanes bounds memory. Other lanes wait in the database for their turn.
+const maxLanes = 10_000
 
 // Dispatcher runs the lanes that this node owns.
 type Dispatcher struct {
@@ -41,14 +41,15 @@ type Dispatcher struct {
 	group            sync.WaitGroup
 	count            atomic.Int64
 
-	mu    sync.Mutex
-	lanes map[int64]*lane
-	ended []*lane // stopped, and not yet released in the database
+	mu          sync.Mutex
+	lanes       map[int64]*lane
+	reputations reputations
+	ended       []*lane // stopped, and not yet released in the database
 }
 
 // New returns a dispatcher, which is idle until the store assigns it work.
 func New(s *store.Store, client *egress.Client, t *telemetry.Telemetry, log *slog.Logger) *Dispatcher {
-	d := &Dispatcher{store: s, egress: client, telemetry: t, log: log, lanes: map[int64]*lane{}}
+	d := &Dispatcher{store: s, egress: client, telemetry: t, log: log, lanes: map[int64]*lane{}, reputations: reputations{}}
 	d.budget.maxOpen = int64(MaxOpenRequests())
 	d.running, d.stop = context.WithCancel(context.Background())
 	d.sending, d.abandon = context.WithCancel(context.Background())
@@ -76,6 +77,9 @@ func (d *Dispatcher) Room() int {
 	}
 	return max(maxLanes-int(d.count.Load()), 0)
 }
+
+// crowded reports whether idle lanes should go without lingering.
+func (d *Dispatcher) crowded() bool { return d.count.Load() > maxLanes/4 }
 
 // Committed implements [store.Dispatcher].
 func (d *Dispatcher) Committed(results []*store.Result, assignments []store.Assignment) {
@@ -116,6 +120,7 @@ func (d *Dispatcher) Releases() (releases []store.Release) {
 		if d.lanes[l.id] == l {
 			delete(d.lanes, l.id)
 		}
+		d.reputations.keep(l.id, l.pace.reputation)
 		unread := l.mailbox.take()
 		for _, a := range unread.assignments {
 			l.dueBy(a.Delivery.DueAt)

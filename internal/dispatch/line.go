@@ -1,34 +1,54 @@
 package dispatch
 
 import (
-	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/resource"
 )
 
 // line is what an ordered lane remembers between searches (see store.Search).
 // The database decides what is next; the zero value only makes it look harder.
 type line struct {
-	after int64
-	freed []string
+	after  int64
+	freed  []string
+	parked []*holding
 }
 
-func (n *line) free(d *webhook.Delivery) {
-	if d.Event.Subject != "" {
-		n.freed = append(n.freed, d.Event.Subject)
-	}
-}
-
-// lineIsBusy reports whether another delivery of d's line is already under way.
+// lineIsBusy reports whether another delivery of next's line is already under way.
 // A replayed one can be the lowest unfinished number and still have to wait.
-func (l *lane) lineIsBusy(d *webhook.Delivery) bool {
+func (l *lane) lineIsBusy(next *holding) bool {
 	bySubject := l.route.ordering() == resource.OrderSubject
-	if d.Kind != resource.KindEvent || bySubject && d.Event.Subject == "" {
+	if next.kind != resource.KindEvent || bySubject && next.subject == "" {
 		return false
 	}
 	for _, h := range l.held {
-		if h.stage != stageQueued && h.Kind == resource.KindEvent && (!bySubject || h.Event.Subject == d.Event.Subject) {
+		if h.stage != stageWaiting && h.kind == resource.KindEvent && (!bySubject || h.subject == next.subject) {
 			return true
 		}
 	}
 	return false
+}
+
+// park sets aside a delivery whose line is busy. It stays held, so that searches
+// do not find it over and over.
+func (l *lane) park(h *holding) {
+	h.waiting = store.Queued{}
+	l.line.parked = append(l.line.parked, h)
+}
+
+// unpark leaves the parked deliveries to the next search.
+func (l *lane) unpark() {
+	for _, h := range l.line.parked {
+		delete(l.held, h.key)
+		l.dueBy(l.store.Now())
+	}
+	l.line.parked = nil
+}
+
+// free has the next of a line looked for, now that a result in it is on disk.
+func (l *lane) free(h *holding) {
+	if h.subject != "" {
+		l.line.freed = append(l.line.freed, h.subject)
+	}
+	l.unpark()
+	l.dueBy(l.store.Now())
 }

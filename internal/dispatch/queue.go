@@ -21,27 +21,12 @@ func (q *queue) peek() *holding { return q.items[0] }
 
 func (q *queue) push(h *holding) {
 	q.items = append(q.items, h)
-	q.budget.queuedBytes.Add(int64(len(h.Event.Data) + deliveryOverhead))
+	q.budget.queuedBytes.Add(int64(len(h.waiting.Event.Data) + deliveryOverhead))
 }
 
 func (q *queue) pop() *holding {
 	h := q.items[0]
 	q.items[0], q.items = nil, q.items[1:]
-	q.budget.queuedBytes.Add(-int64(len(h.Event.Data) + deliveryOverhead))
+	q.budget.queuedBytes.Add(-int64(len(h.waiting.Event.Data) + deliveryOverhead))
 	return h
-}
-
-// room returns how many more the queue should take. A long queue pays only for
-// a receiver that has shown it can work through one.
-func (q *queue) room(p pace) int {
-	limit := p.width
-	switch used := q.budget.queuedBytes.Load(); {
-	case used > maxQueuedBytes:
-		limit = 1
-	case p.standing == proven && p.limiter == nil:
-		limit = maxQueue
-	case used > maxQueuedBytes/2:
-		limit = 1
-	}
-	return limit - len(q.items)
 }

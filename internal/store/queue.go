@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/hookline/hookline/internal/webhook"
@@ -17,9 +19,15 @@ const (
 	queued     = `status <> 'delivered'`
 )
 
-// inlinePayload selects a small payload along with its delivery. Larger ones
-// are read when their turn comes, so that waiting ones cost little memory.
-const inlinePayload = `CASE WHEN length(e.data) <= 16384 THEN e.data END`
+// SmallPayload is the most data that is read along with its delivery. More is
+// read when the delivery's turn comes, so that waiting ones cost little memory.
+const SmallPayload = 16 << 10
+
+var inlinePayload = `CASE WHEN length(e.data) <= ` + strconv.Itoa(SmallPayload) + ` THEN e.data END`
+
+// blockedStride is how many pending deliveries a search by subject looks at once
+// it has met nothing but blocked ones.
+const blockedStride = 1000
 
 // Search says which of a lane's deliveries its owner wants next.
 type Search struct {
@@ -69,72 +77,111 @@ func (c conn) candidates(text string, args ...any) ([]candidate, error) {
 
 // Due finds deliveries that may be sent now.
 func (s *Store) Due(ctx context.Context, search Search) (Found, error) {
-	c, now := s.read(ctx), s.Now()
-	find := c.searchAll
-	if search.Ordering == resource.OrderEndpoint {
-		find = c.searchHead
+	f := finder{conn: s.read(ctx), Search: search, now: s.Now(), found: Found{After: search.After}}
+	f.Held = append([]int64{0}, search.Held...) // never an empty list, which PostgreSQL would get as NULL
+	var err error
+	switch search.Ordering {
+	case resource.OrderEndpoint:
+		err = f.head()
+	case resource.OrderSubject:
+		err = cmp.Or(f.retries(behindSubject), f.subjectHeads(), f.freedHeads())
+	default:
+		// Both are taken from, so that neither starves the other.
+		err = cmp.Or(f.retries("FALSE"), f.firstAttempts())
 	}
-	found := Found{After: search.After}
-	candidates, err := find(search, now, &found)
-	if err != nil {
-		return found, err
+	if err == nil && len(f.due) > 0 {
+		f.found.Deliveries, err = s.loadDeliveries(f.conn, `d.id = ANY($1) AND d.status || '' IN ('pending', 'sending', 'retrying')
+			ORDER BY d.position, d.id`, f.due)
 	}
-	var due []int64
-	for _, next := range candidates {
-		switch {
-		case next.blocked || slices.Contains(search.Held, next.id):
-		case !next.dueAt.After(now):
-			due = append(due, next.id)
-		case found.NextDueAt.IsZero() || next.dueAt.Before(found.NextDueAt):
-			found.NextDueAt = next.dueAt
-		}
-	}
-	if len(due) > 0 {
-		found.Deliveries, err = s.loadDeliveries(c, `d.id = ANY($1) AND d.status || '' IN ('pending', 'sending', 'retrying')
-			ORDER BY d.position, d.id`, due)
-	}
-	return found, err
+	return f.found, err
 }
 
-// searchAll takes from both retries and first attempts, so that neither starves the other.
-func (c conn) searchAll(search Search, now time.Time, found *Found) ([]candidate, error) {
-	blocked := "FALSE"
-	if search.Ordering == resource.OrderSubject {
-		blocked = behindSubject
+// finder is a search under way.
+type finder struct {
+	conn
+	Search
+	now   time.Time
+	due   []int64
+	found Found
+}
+
+// consider sorts candidates into those due now and those to come back for. A
+// list that was cut off by the limit while still due calls for another search.
+func (f *finder) consider(candidates []candidate, cutOff bool) {
+	for _, c := range candidates {
+		switch {
+		case c.blocked || slices.Contains(f.Held, c.id):
+		case c.dueAt.After(f.now):
+			f.againBy(c.dueAt)
+		default:
+			f.due = append(f.due, c.id)
+		}
 	}
-	held := append([]int64{0}, search.Held...) // never an empty list, which PostgreSQL would get as NULL
-	retries, err := c.candidates(`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_timed */
-		WHERE lane = $1 AND `+timed+` AND NOT id = ANY($2) AND NOT `+blocked+` ORDER BY due_at LIMIT $3`,
-		search.Lane, held, search.Limit)
-	if err != nil {
-		return nil, err
+	if cutOff && !candidates[len(candidates)-1].dueAt.After(f.now) {
+		f.againBy(f.now)
 	}
-	pending, err := c.candidates(blocked+` FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_queue */
+}
+
+func (f *finder) againBy(at time.Time) {
+	if f.found.NextDueAt.IsZero() || at.Before(f.found.NextDueAt) {
+		f.found.NextDueAt = at
+	}
+}
+
+func (f *finder) retries(blocked string) error {
+	found, err := f.candidates(`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_timed */
+		WHERE lane = $1 AND `+timed+` AND NOT id = ANY($2) AND NOT `+blocked+` ORDER BY due_at LIMIT $3`, f.Lane, f.Held, f.Limit)
+	f.consider(found, len(found) == f.Limit)
+	return err
+}
+
+func (f *finder) pending(blocked string, limit int) ([]candidate, error) {
+	return f.candidates(blocked+` FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_queue */
 		WHERE lane = $1 AND status = 'pending' AND `+queued+` AND position > $2 AND NOT id = ANY($3) ORDER BY position LIMIT $4`,
-		search.Lane, search.After, held, search.Limit)
-	if err != nil {
-		return nil, err
+		f.Lane, f.After, f.Held, limit)
+}
+
+func (f *finder) firstAttempts() error {
+	found, err := f.pending("FALSE", f.Limit)
+	f.consider(found, len(found) == f.Limit)
+	return err
+}
+
+// subjectHeads goes on through the pending deliveries, taking those that are first of their subject.
+func (f *finder) subjectHeads() error {
+	limit := f.Limit + 1 // the first may be the last of the search before
+	found, err := f.pending(behindSubject, limit)
+	if len(found) == limit && !slices.ContainsFunc(found, func(c candidate) bool { return !c.blocked }) {
+		limit = blockedStride
+		found, err = f.pending(behindSubject, limit)
 	}
-	all := slices.Concat(retries, pending)
-	if search.Ordering == resource.OrderSubject {
-		if len(pending) > 0 {
-			// A resend shares the newest position, so that one is looked at again.
-			found.After = max(search.After, pending[len(pending)-1].position-1)
+	if len(found) == 0 {
+		return err
+	}
+	seen := 0
+	for room := f.Limit; seen < len(found) && room > 0; seen++ {
+		if !found[seen].blocked {
+			room--
 		}
-		for _, subject := range search.Freed {
-			head, err := c.candidates(`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_in_line */
-				WHERE lane = $1 AND subject = $2 AND subject <> '' AND `+unfinished+` AND kind = 'event' ORDER BY position LIMIT 1`,
-				search.Lane, subject)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, head...)
+	}
+	f.consider(found[:seen], seen < len(found) || seen == limit)
+	// A resend shares the newest position, so that one is looked at again.
+	f.found.After = max(f.After, found[seen-1].position-1)
+	return err
+}
+
+// freedHeads finds the next of each freed subject, which may have been passed over.
+func (f *finder) freedHeads() error {
+	for _, subject := range f.Freed {
+		head, err := f.candidates(`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_in_line */
+			WHERE lane = $1 AND subject = $2 AND subject <> '' AND `+unfinished+` AND kind = 'event' ORDER BY position LIMIT 1`,
+			f.Lane, subject)
+		if err != nil {
+			return err
 		}
+		f.consider(head, false)
 	}
-	if len(pending) == search.Limit || len(retries) == search.Limit && !retries[len(retries)-1].dueAt.After(now) {
-		found.NextDueAt = now
-	}
-	return all, nil
+	return nil
 }
 
 // lowestUnfinished selects the id of the delivery at the head of lane $1.
@@ -146,13 +193,18 @@ func lowestWith(status string) string {
 		WHERE lane = $1 AND status = '` + status + `' AND ` + queued + ` AND kind = 'event' ORDER BY position LIMIT 1) head`
 }
 
-// searchHead finds the lowest unfinished number, and the tests and resends that go
+// head finds the lowest unfinished number, and the tests and resends that go
 // around it. The owner of an ordered lane searches again after every result.
-func (c conn) searchHead(search Search, _ time.Time, _ *Found) ([]candidate, error) {
-	return c.candidates(`FALSE FROM hookline.deliveries d WHERE id = (`+lowestUnfinished+`)
+func (f *finder) head() error {
+	found, err := f.candidates(`FALSE FROM hookline.deliveries d WHERE id = (`+lowestUnfinished+`)
 		UNION ALL SELECT * FROM (SELECT `+candidateColumns+`FALSE FROM hookline.deliveries d /*sqlite: INDEXED BY deliveries_out_of_line */
-			WHERE lane = $1 AND kind IN ('test', 'resend') AND `+unfinished+` ORDER BY id LIMIT $2) around`,
-		search.Lane, search.Limit)
+			WHERE lane = $1 AND kind IN ('test', 'resend') AND `+unfinished+` AND NOT id = ANY($2) ORDER BY due_at LIMIT $3) around`,
+		f.Lane, f.Held, f.Limit)
+	f.consider(found, false)
+	if len(f.due) >= f.Limit {
+		f.againBy(f.now)
+	}
+	return err
 }
 
 // loadDeliveries reads deliveries, d, with their events.

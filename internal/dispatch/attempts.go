@@ -1,0 +1,104 @@
+package dispatch
+
+import (
+	"time"
+
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/resource"
+)
+
+// holding is a delivery in a lane's hands.
+type holding struct {
+	key     int64
+	kind    resource.Kind
+	subject string
+	// waiting is let go when the attempt starts, so that a result which cannot
+	// be written keeps no payload in memory.
+	waiting   store.Queued
+	stage     stage
+	startedAt time.Time
+}
+
+type stage int
+
+const (
+	stageWaiting stage = iota
+	stageOpen
+	stageMarked // open, and shown as sending
+	stageFinished
+)
+
+// startAttempts returns how soon it is worth trying again with no other news.
+func (l *lane) startAttempts() time.Duration {
+	for l.queue.len() > 0 && l.open < l.pace.width && len(l.held)-l.queue.len() < maxHeld {
+		next := l.queue.peek()
+		if l.route.ordered() && l.lineIsBusy(next) {
+			l.park(l.queue.pop())
+			continue
+		}
+		if wait := l.pace.wait(); wait > 0 {
+			return wait
+		}
+		if !l.budget.acquire(l.pace.standing, l.open == 0, next.waiting.Size) {
+			if l.pace.standing == quick {
+				return tick / 10
+			}
+			return tick // there may be thousands of these
+		}
+		l.pace.take()
+		l.start(l.queue.pop())
+	}
+	return tick
+}
+
+func (l *lane) start(h *holding) {
+	route, d := l.route, h.waiting
+	h.waiting, h.stage, h.startedAt = store.Queued{}, stageOpen, time.Now()
+	l.open++
+	go func() {
+		result := l.Deliver(l.sending, route, d.Delivery)
+		result.Node = l.node
+		l.budget.release(d.Size)
+		l.mailbox.finished(result)
+	}()
+}
+
+// settle has finished attempts recorded, and lets go of those that have been.
+func (l *lane) settle(mail mail) {
+	for _, r := range mail.finished {
+		l.open--
+		l.held[r.Delivery].stage = stageFinished
+		if r.Attempt != nil {
+			l.pace.learn(r.Attempt)
+		} else if r.Status == resource.Retrying && r.DueAt.Sub(l.store.Now()) <= ownFaultDelay {
+			l.pace.holdOff(ownFaultDelay) // the rest of the backlog would meet the same fault
+		}
+		l.store.Record(r, l.route.ordered())
+	}
+	if len(mail.recorded) == 0 {
+		return
+	}
+	for _, r := range mail.recorded {
+		if r.Status == resource.Retrying {
+			l.dueBy(r.DueAt)
+		}
+		if l.route.ordered() {
+			l.free(l.held[r.Delivery])
+		}
+		delete(l.held, r.Delivery)
+	}
+	l.busyAt = time.Now()
+}
+
+func (l *lane) markSlowAttempts() {
+	if l.open == 0 || time.Since(l.markedAt) < tick/2 {
+		return
+	}
+	l.markedAt = time.Now()
+	for _, h := range l.held {
+		if h.stage == stageOpen && l.markedAt.Sub(h.startedAt) >= tick {
+			h.stage = stageMarked
+			l.store.Record(&store.Result{Lane: l.id, Delivery: h.key, Node: l.node, Status: resource.Sending}, false)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package dispatch
+
+import (
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// condition says whether a lane may send.
+type condition int
+
+const (
+	unknown  condition = iota // the database cannot be asked
+	able                      // it may
+	leaving                   // it is to be handed on
+	paused                    // the whole server is paused
+	heldBack                  // its endpoint is paused, or a secret is unreadable
+	disabled                  // its endpoint is disabled or deleted
+	gone                      // its workspace is deleted
+)
+
+// refresh brings the lane up to date with every edit that has been answered.
+func (l *lane) refresh() condition {
+	condition, err := l.findCondition()
+	if webhook.IsNotFound(err) {
+		condition = gone
+	}
+	if condition != able {
+		l.forget()
+	}
+	return condition
+}
+
+func (l *lane) mustLeave() bool {
+	return l.store.Node() != l.node || !l.store.Home(l.id) || l.count.Load() >= maxLanes && time.Since(l.born) > turn
+}
+
+func (l *lane) findCondition() (_ condition, err error) {
+	if l.mustLeave() {
+		return leaving, nil
+	}
+	if l.workspaceID == "" {
+		if l.workspaceID, err = l.store.WorkspaceID(l.running, l.workspace); err != nil {
+			return unknown, err
+		}
+	}
+	serverPaused, err := l.store.Paused(l.running)
+	if err != nil {
+		return unknown, err
+	}
+	w, err := l.store.Workspace(l.running, l.workspaceID)
+	if err != nil {
+		return unknown, err
+	}
+	if w.Key != l.workspace { // another has taken its id
+		return gone, nil
+	}
+	if w != l.route.workspace {
+		if l.route.workspace != nil { // anything may have changed, the deliveries included
+			l.forget()
+			l.dueBy(l.store.Now())
+		}
+		l.route = NewRoute(w, w.EndpointOf(l.id))
+		l.pace.set(l.route.endpoint)
+	}
+	switch e := l.route.endpoint; {
+	case e == nil && !webhook.IsCallbackLane(l.id), e != nil && e.Disabled():
+		return disabled, nil
+	case l.route.Unreadable(), e != nil && e.Paused:
+		return heldBack, nil
+	case serverPaused:
+		return paused, nil
+	}
+	return able, nil
+}
