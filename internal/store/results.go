@@ -36,7 +36,10 @@ type Result struct {
 // Record queues a result. The write is repeated until it succeeds, and then the
 // dispatcher is told. Urgent asks for it not to wait for company.
 func (s *Store) Record(result *Result, urgent bool) {
-	s.writer.add(func(b *batch) { b.results, b.urgent = append(b.results, result), b.urgent || urgent })
+	s.writer.add(func(b *batch) {
+		b.results = append(b.results, result)
+		b.urgent, b.awaited = b.urgent || urgent, b.awaited || urgent
+	})
 }
 
 // RecordNow writes a result that belongs to no lane's owner.
