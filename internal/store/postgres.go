@@ -15,6 +15,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/hookline/hookline/internal/clock"
 )
 
 // DefaultSchema holds the tables on PostgreSQL, apart from the host's own.
@@ -22,8 +24,8 @@ const DefaultSchema = "hookline"
 
 var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
 
-// postgresEngine keeps no state in a session, so that it works behind a pooler
-// that gives each transaction to any connection.
+// postgresEngine relies on no state in a session, so that it works behind a
+// pooler that gives each transaction to any connection.
 type postgresEngine struct {
 	config     *pgx.ConnConfig
 	schema     string
@@ -49,31 +51,49 @@ func openPostgres(ctx context.Context, opts Options) (engine, error) {
 	if !schemaName.MatchString(e.schema) {
 		return nil, fmt.Errorf("the database schema %q must be at most 40 of a-z, 0-9 and _, and not start with a digit", e.schema)
 	}
-	e.readers, e.writers, e.monitors = e.pool(8), e.pool(8), e.pool(2)
+	direct, err := inspect(ctx, config, opts.Clock)
+	if err != nil {
+		return nil, err
+	}
+	writing := config.Copy()
+	if direct { // planning each batch's statements anew is a third of the database's work
+		writing.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
+	}
+	e.readers, e.writers, e.monitors = postgresPool(config, 8), postgresPool(writing, 8), postgresPool(config, 2)
 	e.hints = map[hint]signal{hintWork: newSignal(), hintChange: newSignal()}
 	e.identify(0)
+	return e, nil
+}
+
+// inspect checks the server and sets the clock by it. Direct is false behind a
+// pooler, which announces a process id of its own and may lose prepared statements.
+func inspect(ctx context.Context, config *pgx.ConnConfig, clock *clock.Clock) (direct bool, err error) {
+	connection, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	defer connection.Close(ctx)
 
 	var version int
 	var encoding string
 	var now time.Time
-	err = e.monitors.QueryRowContext(ctx,
-		`SELECT current_setting('server_version_num')::int, current_setting('server_encoding'), clock_timestamp()`).Scan(&version, &encoding, &now)
+	var process uint32
+	err = connection.QueryRow(ctx, `SELECT current_setting('server_version_num')::int, current_setting('server_encoding'),
+		clock_timestamp(), pg_backend_pid()`).Scan(&version, &encoding, &now, &process)
 	switch {
 	case err != nil:
-		err = fmt.Errorf("connect to PostgreSQL: %w", err)
+		return false, fmt.Errorf("connect to PostgreSQL: %w", err)
 	case version < 150000:
-		err = fmt.Errorf("PostgreSQL %d is too old; 15 or later is needed", version/10000)
+		return false, fmt.Errorf("PostgreSQL %d is too old; 15 or later is needed", version/10000)
 	case encoding != "UTF8":
-		err = fmt.Errorf("the database's encoding is %s; create one with ENCODING 'UTF8'", encoding)
-	default:
-		opts.Clock.Follow(now)
-		return e, nil
+		return false, fmt.Errorf("the database's encoding is %s; create one with ENCODING 'UTF8'", encoding)
 	}
-	return nil, errors.Join(err, e.close())
+	clock.Follow(now)
+	return process == connection.PgConn().PID(), nil
 }
 
-func (e *postgresEngine) pool(size int) *sql.DB {
-	db := stdlib.OpenDB(*e.config)
+func postgresPool(config *pgx.ConnConfig, size int) *sql.DB {
+	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	db.SetConnMaxIdleTime(time.Minute)
@@ -95,11 +115,13 @@ func (e *postgresEngine) transact(ctx context.Context, fn func(context.Context, 
 }
 
 // identify also settles what the database's own defaults must not decide: the
-// isolation level, and that a commit waits for the disk.
+// isolation level, that a commit waits for the disk, and that a plan made while
+// a table was nearly empty still suits it when it is not.
 func (e *postgresEngine) identify(node int64) {
 	e.begin.Store(new(`BEGIN ISOLATION LEVEL READ COMMITTED;
 		SET LOCAL application_name = '` + e.sessionName(node) + `';
 		SET LOCAL idle_in_transaction_session_timeout = '5s';
+		SET LOCAL enable_seqscan = off; SET LOCAL jit = off;
 		SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`))
 }
 

@@ -142,10 +142,10 @@ CREATE TABLE hookline.deliveries (
     attempts   INTEGER NOT NULL DEFAULT 0,
     step       INTEGER NOT NULL DEFAULT 0,
     filed      BOOLEAN NOT NULL DEFAULT TRUE, -- see filing.go
-    status     TEXT NOT NULL,
+    status     TEXT /*postgres: COLLATE "C" */ NOT NULL, -- compared as bytes, which is quicker
     kind       TEXT NOT NULL,
-    type       TEXT NOT NULL,
-    subject    TEXT NOT NULL,
+    type       TEXT /*postgres: COLLATE "C" */ NOT NULL,
+    subject    TEXT /*postgres: COLLATE "C" */ NOT NULL,
     cause      TEXT NOT NULL DEFAULT '', -- set when it ended without an attempt
     message    TEXT NOT NULL DEFAULT ''
 );
