@@ -26,6 +26,7 @@ func (c *serveCommand) Run(ctx context.Context, terminal Terminal) error {
 	if s.NewAdminKey != "" {
 		fmt.Fprintf(terminal.Out, "Your admin key, shown only this once:\n\n    %s\n\nIf you lose it, run: hookline admin-key reset\n", s.NewAdminKey)
 	}
+	go paceCollector(ctx)
 	log.Info("ready", "url", s.URL)
 	defer context.AfterFunc(ctx, func() { log.Info("stopping") })()
 	return s.Wait(ctx)

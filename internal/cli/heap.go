@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// maxHeadroom is the most garbage allowed beyond what Go allows by default.
+const maxHeadroom = 48 << 20
+
+// paceCollector lets a busy server's heap grow further between collections. Its
+// live heap is a few megabytes, so Go's default of doubling would collect
+// dozens of times a second; and a fixed GOGC would be too generous when the
+// server is idle, or holds a backlog.
+func paceCollector(ctx context.Context) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const interval = 250 * time.Millisecond
+	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	var allocated uint64
+	for ticks := time.Tick(interval); ctx.Err() == nil; <-ticks {
+		metrics.Read(samples)
+		total, live := samples[0].Value.Uint64(), max(samples[1].Value.Uint64(), 4<<20)
+		if allocated > 0 {
+			headroom := min(4*(total-allocated), maxHeadroom)
+			debug.SetGCPercent(int(max(100, 100*headroom/live)))
+		}
+		allocated = total
+	}
+}
