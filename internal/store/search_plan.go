@@ -1,0 +1,225 @@
+package store
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// A search of the log picks its own index. Planners guess badly here: they
+// would scan millions of rows in id order in the hope of an early match.
+
+// logIndex is an index over the log: equal leading columns, then newest first.
+type logIndex struct {
+	name       string
+	columns    []string
+	condition  string // of a partial index
+	byPosition bool
+	narrow     bool // it holds few rows for any one value
+}
+
+// logIndexes are in the order of how much they narrow a search.
+var logIndexes = []logIndex{
+	{columns: []string{"id"}, narrow: true},
+	{name: "deliveries_by_event", columns: []string{"event"}, narrow: true},
+	{name: "deliveries_by_subject", columns: []string{"subject", "workspace"}, condition: "subject <> ''", narrow: true},
+	{name: "deliveries_by_subject", columns: []string{"subject"}, condition: "subject <> ''", narrow: true},
+	{name: "deliveries_queue", columns: []string{"lane", "status"}, condition: queued, byPosition: true},
+	{name: "deliveries_by_status", columns: []string{"workspace", "status"}, condition: queued},
+	{name: "deliveries_by_type", columns: []string{"workspace", "type"}, condition: "filed"},
+	{name: "deliveries_by_lane", columns: []string{"lane"}, condition: "filed", byPosition: true},
+	{name: "deliveries_by_workspace", columns: []string{"workspace"}, condition: "filed"},
+	{name: "deliveries_by_status_anywhere", columns: []string{"status"}, condition: queued},
+	{name: "deliveries_by_type_anywhere", columns: []string{"type"}},
+}
+
+// logQuery is a search in the log's own terms.
+type logQuery struct {
+	filters      map[string]any // the value that each column must have
+	since, until int64          // keys
+	// before has a position only if its page was in that order. With several
+	// nodes the two orders differ a little, so later pages keep to the same one.
+	before cursor
+}
+
+func newLogQuery(workspace, lane int64, search resource.DeliverySearch, before cursor) logQuery {
+	q := logQuery{filters: map[string]any{}, since: webhook.KeyAt(search.Since), until: math.MaxInt64, before: before}
+	if !search.Until.IsZero() {
+		q.until = webhook.KeyAt(search.Until)
+	}
+	add := func(column string, given bool, value any) {
+		if given {
+			q.filters[column] = value
+		}
+	}
+	add("id", search.ID != "", webhook.DeliveryID.Parse(search.ID))
+	add("event", search.EventID != "", webhook.EventID.Parse(search.EventID))
+	add("workspace", workspace != 0, workspace)
+	add("lane", lane != 0, lane)
+	add("subject", search.Subject != "", search.Subject)
+	add("type", search.EventType != "", search.EventType)
+	add("status", search.Status != "", string(search.Status))
+	return q
+}
+
+func (q logQuery) fits(x logIndex) bool {
+	switch firstPage := q.before.id == math.MaxInt64; {
+	case slices.ContainsFunc(x.columns, func(column string) bool { return q.filters[column] == nil }):
+		return false
+	case x.condition == queued && q.filters["status"] == string(resource.Delivered):
+		return false
+	default:
+		return firstPage || x.narrow || q.filters["lane"] == nil || x.byPosition == (q.before.position != 0)
+	}
+}
+
+// indexes returns the best index, and any others that serve a filter which it does not.
+func (q logQuery) indexes() (chosen []logIndex) {
+	var served []string
+	for _, x := range logIndexes {
+		if !q.fits(x) || !slices.ContainsFunc(x.columns, func(column string) bool { return !slices.Contains(served, column) }) {
+			continue
+		}
+		if chosen, served = append(chosen, x), slices.Concat(served, x.columns, []string{"workspace"}); x.narrow {
+			break
+		}
+	}
+	if chosen == nil {
+		return []logIndex{{}} // the primary key
+	}
+	return chosen
+}
+
+// searchLog returns the places of the newest deliveries that match.
+func (c conn) searchLog(q logQuery, limit int) ([]cursor, error) {
+	var scans []*logScan
+	for _, x := range q.indexes() {
+		scan, err := c.newLogScan(q, x)
+		if err != nil {
+			return nil, err
+		}
+		scans = append(scans, scan)
+	}
+	scan, err := c.sparsest(scans)
+	if err != nil {
+		return nil, err
+	}
+	// Arithmetic hides the other filters from the planner.
+	for _, column := range []string{"event", "workspace", "lane", "subject", "type", "status"} {
+		if slices.Contains(scan.columns, column) {
+			continue
+		}
+		switch value := q.filters[column].(type) {
+		case int64:
+			scan.and(column+" + 0 = %s", value)
+		case string:
+			scan.and(column+" || '' = %s", value)
+		}
+	}
+	return scan.run(c, limit, 0)
+}
+
+// sparsest returns the scan that gets furthest back in time for the same work.
+func (c conn) sparsest(scans []*logScan) (best *logScan, err error) {
+	if len(scans) == 1 {
+		return scans[0], nil
+	}
+	const sample = 100
+	oldest := int64(math.MaxInt64)
+	for _, scan := range scans {
+		reached, err := scan.run(c, 1, sample)
+		if err != nil || len(reached) == 0 {
+			return scan, err
+		}
+		if reached[0].id < oldest {
+			best, oldest = scan, reached[0].id
+		}
+	}
+	return best, nil
+}
+
+// logScan is a walk back through one index.
+type logScan struct {
+	logIndex
+	where []string
+	args  []any
+}
+
+func (s *logScan) and(format string, values ...any) {
+	placeholders := make([]any, len(values))
+	for i, value := range values {
+		s.args = append(s.args, value)
+		placeholders[i] = fmt.Sprintf("$%d", len(s.args))
+	}
+	s.where = append(s.where, fmt.Sprintf(format, placeholders...))
+}
+
+func (c conn) newLogScan(q logQuery, x logIndex) (*logScan, error) {
+	s := &logScan{logIndex: x}
+	for _, column := range x.columns {
+		s.and(column+" = %s", q.filters[column])
+	}
+	if x.condition != "" {
+		s.and(x.condition)
+	}
+	if !x.byPosition {
+		s.and("id >= %s AND id < %s", q.since, min(q.until, q.before.id))
+		return s, nil
+	}
+	from, to, err := c.positions(q.filters["lane"], q.since, q.until)
+	end := q.before
+	if to < end.position {
+		end = cursor{math.MaxInt64, to}
+	}
+	s.and("position >= %s AND (position, id) < (%s, %s)", from, end.position, end.id)
+	s.and("id + 0 >= %s AND id + 0 < %s", q.since, q.until)
+	return s, err
+}
+
+func (s *logScan) run(c conn, limit, offset int) ([]cursor, error) {
+	from, position, order := "hookline.deliveries", "0", "id DESC"
+	if s.name != "" {
+		from += " /*sqlite: INDEXED BY " + s.name + " */"
+	}
+	if s.byPosition {
+		position, order = "position", "position DESC, id DESC"
+	}
+	text := fmt.Sprintf("SELECT id, %s FROM %s WHERE %s ORDER BY %s LIMIT $%d OFFSET $%d",
+		position, from, strings.Join(s.where, " AND "), order, len(s.args)+1, len(s.args)+2)
+	return collect(c.rows(text, slices.Concat(s.args, []any{limit, offset})...), func(c *cursor) []any { return []any{&c.id, &c.position} })
+}
+
+// keyDisorder bounds how far a lane's keys are out of the order of its
+// positions: a transaction reads the time before it waits for the lane.
+const keyDisorder = int64(2*callTimeout/1000) << webhook.NodeBits
+
+// positions returns a range of a lane's positions that holds all of its keys from since to until.
+func (c conn) positions(lane any, since, until int64) (from, to int64, err error) {
+	if since > 0 {
+		if from, err = c.positionBefore(lane, since-keyDisorder); err != nil {
+			return 0, 0, err
+		}
+	}
+	if until > math.MaxInt64-keyDisorder {
+		return from, math.MaxInt64, nil
+	}
+	to, err = c.positionBefore(lane, until+keyDisorder)
+	return from, to, err
+}
+
+// positionBefore finds a lane's last position that was taken before a key, by
+// binary search, which spares publishing an index by lane and time.
+func (c conn) positionBefore(lane any, key int64) (position int64, err error) {
+	err = c.row(`WITH RECURSIVE search (reached, stride) AS (
+			SELECT CAST(0 AS BIGINT), last_position FROM hookline.lanes WHERE id = $1
+			UNION ALL SELECT reached + CASE WHEN (SELECT id FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_by_lane */
+					WHERE lane = $1 AND filed AND position >= reached + stride ORDER BY position, id LIMIT 1) < $2 THEN stride ELSE 0 END,
+				CASE WHEN stride > 1 THEN (stride + 1) / 2 ELSE 0 END
+			FROM search WHERE stride > 0)
+		SELECT coalesce(max(reached), 0) FROM search`, lane, key).scan(&position)
+	return position, err
+}
