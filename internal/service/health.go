@@ -41,7 +41,7 @@ func (s *Service) handleAlert(e *store.Edit, lane int64) error {
 		health.Clear()
 		return nil
 	}
-	if health.WarnedAt.Before(health.FailingSince) {
+	if !health.Warned() {
 		if err := s.warn(e, endpoint, health.FailingSince); err != nil {
 			return err
 		}

@@ -25,6 +25,11 @@ type Health struct {
 func (h *Health) Fail(now time.Time, disableAfter time.Duration) {
 	switch {
 	case h.FailingSince.IsZero():
+		// A transaction that waited for the last warning has a time from before
+		// it, and its window would pass for one that has been warned of.
+		if !now.After(h.WarnedAt) {
+			now = h.WarnedAt.Add(time.Microsecond)
+		}
 		h.FailingSince, h.AlertAt = now, now
 		if quietUntil := h.WarnedAt.Add(warningInterval); now.Before(quietUntil) {
 			h.AlertAt = quietUntil
@@ -33,6 +38,9 @@ func (h *Health) Fail(now time.Time, disableAfter time.Duration) {
 		h.AlertAt, h.Exhausted = now, true
 	}
 }
+
+// Warned reports whether the open window has had its warning.
+func (h *Health) Warned() bool { return !h.WarnedAt.Before(h.FailingSince) }
 
 // Clear closes the window, after a success or when the endpoint is switched on or off.
 func (h *Health) Clear() { *h = Health{WarnedAt: h.WarnedAt} }
