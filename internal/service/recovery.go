@@ -11,7 +11,7 @@ import (
 
 const maxReplay = 10_000
 
-// sendAgain runs fn on a delivery that could be sent again, with its workspace held.
+// sendAgain runs fn on a delivery whose endpoint is live, with its workspace held.
 func (s *Service) sendAgain(ctx context.Context, scope Scope, id string, fn func(*store.Edit, *webhook.Delivery) error) error {
 	d, err := s.findDelivery(ctx, scope, id)
 	if err != nil {
@@ -23,13 +23,20 @@ func (s *Service) sendAgain(ctx context.Context, scope Scope, id string, fn func
 			return webhook.Conflict("ENDPOINT_DELETED", "the delivery's endpoint has been deleted")
 		case endpoint != nil && endpoint.Disabled():
 			return store.ErrDisabled
-		case endpoint != nil && endpoint.URL == "":
-			return errNoURL
-		case d.Event.Data == nil:
-			return webhook.Conflict("EVENT_ERASED", "the delivery's event has been erased")
 		}
 		return fn(e, d)
 	})
+}
+
+// checkSendable refuses a delivery that has nothing to send, or nowhere to send it.
+func checkSendable(w *webhook.Workspace, d *webhook.Delivery) error {
+	if endpoint := w.EndpointOf(d.Lane); endpoint != nil && endpoint.URL == "" {
+		return errNoURL
+	}
+	if d.Event.Data == nil {
+		return webhook.Conflict("EVENT_ERASED", "the delivery's event has been erased")
+	}
+	return nil
 }
 
 var errNoURL = webhook.Conflict("ENDPOINT_HAS_NO_URL", "the endpoint has no URL to send to; it is read by the feed alone")
@@ -38,6 +45,9 @@ var errNoURL = webhook.Conflict("ENDPOINT_HAS_NO_URL", "the endpoint has no URL 
 func (s *Service) Retry(ctx context.Context, scope Scope, id string) (out resource.Queued, err error) {
 	err = s.sendAgain(ctx, scope, id, func(e *store.Edit, d *webhook.Delivery) (err error) {
 		if out.Queued, err = e.Retry(d); err != nil || !out.Queued {
+			return err
+		}
+		if err := checkSendable(e.Workspace, d); err != nil {
 			return err
 		}
 		return e.Audit("delivery.retried", id)
@@ -49,6 +59,9 @@ func (s *Service) Retry(ctx context.Context, scope Scope, id string) (out resour
 func (s *Service) Resend(ctx context.Context, scope Scope, id string) (resource.Delivery, error) {
 	var resend *webhook.Delivery
 	err := s.sendAgain(ctx, scope, id, func(e *store.Edit, d *webhook.Delivery) error {
+		if err := checkSendable(e.Workspace, d); err != nil {
+			return err
+		}
 		resend = &webhook.Delivery{Lane: d.Lane, Event: d.Event, Kind: resource.KindResend, Original: cmp.Or(d.Original, d.Key),
 			Profile: d.Profile, Sequence: d.Sequence, Status: resource.Pending}
 		if err := e.Resend(resend); err != nil {

@@ -38,6 +38,9 @@ func (s *Store) describeDeliveries(c conn, ids []int64) ([]resource.Delivery, er
 		}
 		d.ID, d.WorkspaceID, d.EventID = webhook.DeliveryID.Format(key), workspace.String, webhook.EventID.Format(event)
 		d.Subject, d.CreatedAt, d.UpdatedAt = nullable(subject), webhook.TimeOf(key), shown(d.UpdatedAt)
+		if d.UpdatedAt.Before(d.CreatedAt) { // the keys of a large commit run a little ahead of its time
+			d.UpdatedAt = d.CreatedAt
+		}
 		if original != 0 {
 			d.OriginalID = new(webhook.DeliveryID.Format(original))
 		}
