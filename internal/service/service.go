@@ -43,6 +43,7 @@ type Service struct {
 
 	filters compiled[filter.Filter]
 	schemas compiled[schema.Schema]
+	keyUses keyUses
 
 	draining context.Context
 	drain    context.CancelFunc
