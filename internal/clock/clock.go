@@ -19,17 +19,33 @@ type reading struct{ said, at time.Time }
 
 // Now returns the current time, in UTC.
 func (c *Clock) Now() time.Time {
-	now := time.Now()
+	return c.at(time.Now()).Add(time.Duration(c.ahead.Load())).UTC()
+}
+
+// at returns what the reference is thought to read at a moment.
+func (c *Clock) at(moment time.Time) time.Time {
 	if r := c.reference.Load(); r != nil {
-		now = r.said.Add(now.Sub(r.at))
+		return r.said.Add(moment.Sub(r.at))
 	}
-	return now.Add(time.Duration(c.ahead.Load())).UTC()
+	return moment
 }
 
 // Follow sets the clock by a reference that reads now at this moment. Nodes
 // follow their shared database, so that skew between them does no harm.
 func (c *Clock) Follow(now time.Time) {
 	c.reference.Store(&reading{said: now, at: time.Now()})
+}
+
+// Correct takes what the reference said at some moment between asked and now,
+// and moves the clock by the least that agrees with it. A slow answer therefore
+// does not set the clock back.
+func (c *Clock) Correct(said, asked time.Time) {
+	switch now := time.Now(); {
+	case c.at(now).Before(said):
+		c.reference.Store(&reading{said: said, at: now})
+	case c.at(asked).After(said):
+		c.reference.Store(&reading{said: said, at: asked})
+	}
 }
 
 // Advance moves the clock ahead of its reference for good, so that tests and

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"time"
 )
@@ -18,7 +19,7 @@ var errOutOfTouch = unavailable(errors.New("this node is out of touch with it"))
 // Current reports whether this node has lately seen every edit and its own
 // lease. While it has not, it must neither send nor accept anything.
 func (s *Store) Current() bool {
-	return time.Since(s.node.born) < time.Duration(s.node.currentUntil.Load())
+	return s.node.age() < time.Duration(s.node.currentUntil.Load())
 }
 
 func (s *Store) awaitCurrent(ctx context.Context) error {
@@ -41,7 +42,7 @@ func (s *Store) Ready(ctx context.Context) error {
 	if s.writer.failing.Load() {
 		return unavailable(errors.New("its last commit failed"))
 	}
-	if since := s.writer.busySince.Load(); since != 0 && time.Since(s.node.born)-time.Duration(since) > callTimeout/2 {
+	if since := s.writer.busySince.Load(); since != 0 && s.node.age()-time.Duration(since) > callTimeout/2 {
 		return unavailable(errors.New("a commit has stalled"))
 	}
 	return nil
@@ -69,19 +70,41 @@ func (s *Store) watch(ctx context.Context) {
 		}
 		if err != nil {
 			s.node.seen.Store(-1) // it may come back as a replica that lacks what we saw
+			s.dropIdleConnections()
 		}
 	}
 }
 
+// dropIdleConnections spares a node whose link has failed from finding out, one
+// timeout after another, that each pooled connection has gone silent too.
+func (s *Store) dropIdleConnections() {
+	if e, ok := s.engine.(*postgresEngine); ok {
+		for _, pool := range []*sql.DB{e.readers, e.writers, e.monitors} {
+			pool.SetMaxIdleConns(0)
+			pool.SetMaxIdleConns(pool.Stats().MaxOpenConnections)
+		}
+	}
+}
+
+// monitor runs the statements that a node's standing depends on.
+func (s *Store) monitor(ctx context.Context) conn {
+	return conn{ctx, s.engine.monitor(), s.engine, 3 * Staleness}
+}
+
 // look applies other nodes' edits, learns who is running, and checks for work.
 func (s *Store) look(ctx context.Context) error {
-	began := time.Since(s.node.born)
-	c := conn{ctx, s.engine.monitor(), s.engine, 3 * Staleness}
+	// Edits wait only for members, so a look counts only if it began as one.
+	began, member, c := s.node.age(), s.node.membership.Load(), s.monitor(ctx)
 	if err := s.applyChanges(c); err != nil {
 		return err
 	}
-	if leased, err := s.readNodes(c); err != nil || !leased {
+	share, leased, err := s.readNodes(c, member.id)
+	if err != nil {
 		return err
+	}
+	if !s.node.membership.CompareAndSwap(member, share) || !leased {
+		s.node.beat.raise()
+		return nil
 	}
 	s.node.currentUntil.Store(int64(began + Staleness))
 

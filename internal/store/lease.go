@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+const (
+	defaultLease  = 15 * time.Second
+	beatsPerLease = 8
+)
+
+// databaseNow is the time that leases are measured by. On SQLite they never end.
+const databaseNow = `(/*postgres: (extract(epoch FROM clock_timestamp()) * 1e6)::bigint + */ 0)`
+
+// join takes a lease under a new id.
+func (s *Store) join(ctx context.Context) error {
+	var id int64
+	err := s.write(ctx, func(t *tx) error {
+		slot, err := t.freeSlot()
+		if err != nil {
+			return err
+		}
+		s.keys.setSlot(slot)
+		id = t.newKey()
+		// It need not be waited for: it trusts no cache before a look that begins after this.
+		return t.exec(`INSERT INTO hookline.nodes (id, slot, expires_at, seen)
+			VALUES ($1, $2, `+databaseNow+` + $3, (SELECT coalesce(max(revision), 0) FROM hookline.changes))`,
+			id, slot, s.node.lease.Microseconds())
+	})
+	if err != nil {
+		return err
+	}
+	s.engine.identify(id)
+	s.node.currentUntil.Store(0)
+	s.node.membership.Store(&membership{id: id, index: -1, size: 1})
+	s.node.look.raise()
+	return s.freeOrphans(ctx)
+}
+
+// freeSlot finds low bits for this node's keys that no other node is using.
+func (t *tx) freeSlot() (int64, error) {
+	if !t.engine.shared() { // the folder's lock proves that earlier servers are gone
+		return 0, t.exec(`DELETE FROM hookline.nodes`)
+	}
+	if err := t.lock("nodes"); err != nil {
+		return 0, err
+	}
+	taken, err := column[int64](t.rows(`SELECT slot FROM hookline.nodes`))
+	for slot := range int64(visitorSlot) {
+		if !slices.Contains(taken, slot) {
+			return slot, err
+		}
+	}
+	return 0, errors.New("too many nodes share this database")
+}
+
+// heartbeat renews the lease and acknowledges edits. Whatever may wait for
+// another node's locks runs beside it, so that one stuck node cannot cost a
+// sound one its lease.
+func (s *Store) heartbeat(ctx context.Context) {
+	interval := s.node.lease / beatsPerLease
+	s.background.Go(func() {
+		for sleep(ctx, interval) {
+			if err := errors.Join(s.takeOver(ctx), s.saveTotals(ctx)); err != nil {
+				s.log.Debug("a node's chores failed", "error", err)
+			}
+		}
+	})
+	for s.node.beat.wait(ctx, interval) {
+		if err := s.renew(ctx); err != nil {
+			s.log.Debug("heartbeat failed", "error", err) // the watch and the writer report outages
+			sleep(ctx, pollInterval)
+			s.node.beat.raise()
+		}
+	}
+}
+
+func (s *Store) renew(ctx context.Context) (err error) {
+	var renewed int
+	update := func(c conn) (err error) {
+		// On SQLite an unchanged row is not written, so an idle server leaves the disk alone.
+		renewed, err = c.change(`UPDATE hookline.nodes SET expires_at = `+databaseNow+` + $2, seen = $3, leaving = $4 WHERE id = $1`,
+			s.Node(), s.node.lease.Microseconds(), s.node.seen.Load(), s.node.leaving.Load())
+		return err
+	}
+	if s.engine.shared() { // not on the writers, which may all be waiting for locks
+		err = update(s.monitor(ctx))
+	} else {
+		err = s.write(ctx, func(t *tx) error { return update(t.conn) })
+	}
+	switch {
+	case err != nil:
+		return err
+	case renewed == 0:
+		s.log.Warn("this node's lease ran out and its work was taken over; joining again")
+		return s.join(ctx)
+	}
+	if now := s.node.age(); now-time.Duration(s.node.renewedAt.Swap(int64(now))) > s.node.lease/2 {
+		s.node.steadySince.Store(int64(now))
+	}
+	return nil
+}
+
+// steady reports whether this node has been renewing its lease for long enough
+// that any other could have too. After an outage, every lease has run out.
+func (n *node) steady() bool {
+	renewedAt := time.Duration(n.renewedAt.Load())
+	return n.age()-renewedAt < n.lease/2 && renewedAt-time.Duration(n.steadySince.Load()) > n.lease/3
+}
+
+// leave gives up the lease, so that others need not wait for it to run out.
+func (s *Store) leave(ctx context.Context) error {
+	err := s.write(ctx, func(t *tx) error { return t.exec(`DELETE FROM hookline.nodes WHERE id = $1`, s.Node()) })
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.freeOrphans(ctx), s.saveTotals(ctx))
+}
