@@ -1,3 +1,83 @@
 package cli
 
-type migrateDataCommand struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/time/rate"
+
+	"github.com/hookline/hookline/internal/clock"
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/keyring"
+	"github.com/hookline/hookline/internal/server"
+	"github.com/hookline/hookline/internal/store"
+)
+
+type migrateDataCommand struct {
+	config.Config `embed:""`
+}
+
+// Help is kong's hook for the text below the summary.
+func (c *migrateDataCommand) Help() string {
+	return "Stop the server, then name its folder with --data and the new database with --database-url. " +
+		"The copy is checked before it is committed, and the folder keeps its data."
+}
+
+func (c *migrateDataCommand) Run(ctx context.Context, terminal Terminal) (err error) {
+	if c.DatabaseURL == "" {
+		return errors.New("--database-url: is required, and names the PostgreSQL database to copy into")
+	}
+	opts := store.Options{Dir: c.Data, URL: c.DatabaseURL, Schema: c.DatabaseSchema, Clock: &clock.Clock{}, Log: newLogger(&c.Config, terminal.Err)}
+	keys := fmt.Sprintf("the key that the server was given or, if it was given none, the one in %s", filepath.Join(c.Data, server.KeyFile))
+	if len(c.EncryptionKeys) > 0 {
+		if opts.Keys, err = keyring.Parse(c.EncryptionKeys); err != nil {
+			return fmt.Errorf("--encryption-keys: %w", err)
+		}
+		keys = "the keys that this command was given"
+	}
+
+	report, finish := showTransfer(terminal.Err)
+	tables, err := store.Transfer(ctx, opts, report)
+	finish()
+	if err != nil {
+		return err
+	}
+	var rows int64
+	for _, table := range tables {
+		rows += table.Rows
+	}
+	fmt.Fprintf(terminal.Out, `Copied %d rows of %d tables into the schema %s. Counts and contents match.
+
+Secrets are still sealed with their encryption key, which is not in the database.
+Start every node with --database-url, and with --encryption-keys set to
+%s.
+
+Do not start a server on %s again: it would send the waiting deliveries a second time.
+`, rows, len(tables), c.DatabaseSchema, keys, c.Data)
+	return nil
+}
+
+// showTransfer draws a bar on a terminal, and elsewhere writes a line now and then.
+func showTransfer(to io.Writer) (report func(store.Progress), finish func()) {
+	if !isTerminal(to) {
+		lines := rate.Sometimes{Interval: 5 * time.Second}
+		return func(p store.Progress) {
+			lines.Do(func() { fmt.Fprintf(to, "%3d%% %s\n", 100*p.Done/max(p.Total, 1), p.Step) })
+		}, func() {}
+	}
+	const steps = 1000
+	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(to), progressbar.OptionSetPredictTime(false))
+	var shown store.Progress
+	return func(p store.Progress) {
+		if p.Done = steps * p.Done / max(p.Total, 1); p != shown {
+			shown = p
+			bar.Describe(fmt.Sprintf("%-28s", p.Step))
+			_ = bar.Set64(p.Done) // a terminal that cannot be drawn on is no reason to stop
+		}
+	}, func() { _ = bar.Clear() }
+}
