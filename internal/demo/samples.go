@@ -1,0 +1,95 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/hookline/hookline/client"
+	"github.com/hookline/hookline/internal/profile"
+	"github.com/hookline/hookline/resource"
+	"github.com/hookline/hookline/signature"
+)
+
+// customProfiles holds a contract that gives up on an endpoint in seconds, where standard takes days.
+var customProfiles = map[string]any{"impatient": map[string]any{
+	"extends": "standard", "retry": map[string]any{"schedule": []any{"1s", "2s"}}, "disable_after": "2s",
+}}
+
+type customer struct {
+	id, name, profile string
+	endpoints         []endpoint
+}
+
+type endpoint struct {
+	id, description string
+	subscription    string
+	answers         []int  // the statuses that its receiver gives, in rotation
+	profile         string // if not its customer's
+}
+
+var (
+	healthy = []int{http.StatusOK}
+	flaky   = []int{http.StatusServiceUnavailable, http.StatusOK, http.StatusOK}
+	dead    = []int{http.StatusInternalServerError}
+)
+
+var customers = []customer{
+	{"acme", "Acme Supplies", "standard", []endpoint{
+		{"orders", "Order service", "*", healthy, ""},
+		{"warehouse", "Warehouse: fails one request in three, so watch it retry", "order.*", flaky, ""},
+		{"old-crm", "Retired CRM: always fails, and is disabled within seconds", "order.*", dead, "impatient"},
+	}},
+	{"northwind", "Northwind Traders", "timestamped", []endpoint{{"billing", "Billing service", "*", healthy, ""}}},
+	{"globex", "Globex", "flat", []endpoint{{"backend", "Main backend", "*", healthy, ""}}},
+	{"initech", "Initech", "simple", []endpoint{{"chat", "Chat notifications", "*", healthy, ""}}},
+}
+
+const orderSchema = `{"type":"object","required":["order_id","total"],"properties":{"order_id":{"type":"string"},"total":{"type":"number","minimum":0}}}`
+
+// liveTypes are published in turn. There are fewer than customers, so each customer gets every one.
+var liveTypes = []struct{ name, description, schema, subject, data string }{
+	{"order.created", "A customer placed an order.", orderSchema, "ord_%d", `{"order_id":%q,"total":%d.50,"currency":"EUR"}`},
+	{"invoice.paid", "An invoice was paid in full.", "", "inv_%d", `{"invoice_id":%q,"amount":%d.00,"method":"card"}`},
+	{"order.shipped", "An order left the warehouse.", orderSchema, "ord_%d", `{"order_id":%q,"total":%d.90,"carrier":"post"}`},
+}
+
+func sampleEvent(n int) resource.EventInput {
+	t := liveTypes[n%len(liveTypes)]
+	subject := fmt.Sprintf(t.subject, 1000+n)
+	return resource.EventInput{Type: t.name, Subject: subject, Data: fmt.Appendf(nil, t.data, subject, 20+n*37%180)}
+}
+
+// seed makes the catalog, the customers and their receivers.
+func seed(ctx context.Context, host *client.Client, receivers *receivers, profiles profile.Set) error {
+	if _, err := host.PutEventType(ctx, "order.refunded", resource.EventTypeInput{Description: "An order was refunded.", Status: resource.TypePlanned}); err != nil {
+		return err
+	}
+	for i, t := range liveTypes {
+		if _, err := host.PutEventType(ctx, t.name, resource.EventTypeInput{Description: t.description, Example: sampleEvent(i).Data, Schema: []byte(t.schema)}); err != nil {
+			return err
+		}
+	}
+	for _, c := range customers {
+		if _, err := host.PutWorkspace(ctx, c.id, resource.WorkspaceInput{Name: &c.name, Profile: &c.profile}); err != nil {
+			return err
+		}
+		for _, e := range c.endpoints {
+			contract, secret := cmp.Or(e.profile, c.profile), signature.NewSecret()
+			url := receivers.add(c.id+"/"+e.id, profiles[contract].Verifier(secret), e.answers)
+			_, err := host.PutEndpoint(ctx, c.id, e.id, resource.EndpointInput{
+				URL: &url, Description: &e.description, EventTypes: []string{e.subscription}, Profile: &contract, SigningSecret: &secret})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func refused(err error) bool {
+	_, ok := errors.AsType[*resource.Problem](err)
+	return ok
+}
