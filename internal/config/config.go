@@ -5,6 +5,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"strings"
 
@@ -90,6 +91,7 @@ func (c *Config) Check() error {
 		broken  bool
 		message string
 	}{
+		{!isAddress(c.Listen), "--listen: must be an address and a port, such as 127.0.0.1:8470, or :8470 for every interface"},
 		{c.DatabaseURL != "" && !strings.HasPrefix(c.DatabaseURL, "postgres://") && !strings.HasPrefix(c.DatabaseURL, "postgresql://"),
 			"--database-url: must start with postgres://"},
 		{c.DatabaseURL != "" && len(c.EncryptionKeys) == 0,
@@ -116,6 +118,11 @@ func (c *Config) Check() error {
 	}
 	_, err := c.Profiles()
 	return err
+}
+
+func isAddress(text string) bool {
+	_, port, err := net.SplitHostPort(text)
+	return err == nil && port != ""
 }
 
 func isWebURL(text string) bool {

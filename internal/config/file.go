@@ -4,14 +4,28 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
 )
+
+// BeforeReset is kong's hook. It makes an empty variable the same as none, as
+// container tools pass one for whatever is unset. An empty HOOKLINE_LISTEN
+// would otherwise open the server on every interface.
+func (c *Config) BeforeReset(ctx *kong.Context) error {
+	for _, flag := range ctx.Flags() {
+		flag.Tag.Envs = slices.DeleteFunc(slices.Clone(flag.Tag.Envs), func(name string) bool { return os.Getenv(name) == "" })
+	}
+	return nil
+}
 
 // BeforeResolve is kong's hook. It lets the YAML file supply the settings that
 // no flag or variable has.
@@ -29,11 +43,10 @@ func (c *Config) BeforeResolve(ctx *kong.Context) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	ctx.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		value, given := values[fileKey(flag)]
-		if !given || slices.ContainsFunc(flag.Envs, func(name string) bool { return os.Getenv(name) != "" }) {
-			return nil, nil
+		if value := values[fileKey(flag)]; value != "" && len(flag.Tag.Envs) == 0 {
+			return value, nil
 		}
-		return value, nil
+		return nil, nil
 	}))
 	return nil
 }
@@ -46,33 +59,79 @@ func (c *Config) readFile(path string, flags map[string]*kong.Flag) (map[string]
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
-	var document map[string]any
-	if err := yaml.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &document); err != nil {
-		return nil, errors.New(yaml.FormatError(err, false, false)) // without the lines around it, which may hold secrets
+	document, err := decodeYAML[any](text)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := decodeYAML[ast.Node](text)
+	if err != nil {
+		return nil, err
 	}
 	values := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(document)) {
 		value, flag := document[key], flags[key]
 		mapping, isMapping := value.(map[string]any)
-		list, isList := value.([]any)
 		switch {
 		case key == "profiles" && (isMapping || value == nil):
 			c.CustomProfiles = mapping
 		case key == "profiles":
 			return nil, errors.New("profiles: must map names to profiles")
 		case flag == nil || key == "config" || key == "help":
-			return nil, fmt.Errorf("unknown key %q; keys are the flags of `hookline serve --help`, with _ for -", key)
-		case isMapping || isList && !flag.IsSlice():
-			return nil, fmt.Errorf("%s: must be a single value", key)
-		case isList:
-			items := make([]string, len(list))
-			for i, item := range list {
-				items[i] = fmt.Sprint(item)
+			return nil, fmt.Errorf("unknown key %.60q; keys are the flags of `hookline serve --help`, with _ for -", key)
+		default:
+			if values[key], err = flagText(flag, value, nodes[key]); err != nil {
+				return nil, fmt.Errorf("%s: %w", key, err)
 			}
-			values[key] = kong.JoinEscaped(items, ',')
-		case value != nil:
-			values[key] = fmt.Sprint(value)
 		}
 	}
 	return values, nil
+}
+
+func decodeYAML[T any](text []byte) (document map[string]T, err error) {
+	if !utf8.Valid(text) {
+		return nil, errors.New("must be saved as UTF-8")
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+		return nil, errors.New(yaml.FormatError(err, false, false)) // without the lines around it, which may hold secrets
+	}
+	var more any
+	if _ = decoder.Decode(&more); more != nil {
+		return nil, errors.New("must hold one YAML document; remove the --- between its settings")
+	}
+	return document, nil
+}
+
+// flagText returns a file's value as a flag's, once the flag has accepted it.
+func flagText(flag *kong.Flag, value any, node ast.Node) (text string, err error) {
+	switch value := value.(type) {
+	case nil:
+		if strings.HasPrefix(flag.PlaceHolder, "#") {
+			return "", errors.New("is empty; put its value in quotes, or YAML takes the # for a comment")
+		}
+	case string:
+		text = value
+	case map[string]any:
+		return "", errors.New("must be a single value")
+	case []any:
+		if !flag.IsSlice() {
+			return "", errors.New("must be a single value")
+		}
+		items := make([]string, len(value))
+		for i, item := range value {
+			items[i] = fmt.Sprint(item)
+		}
+		text = kong.JoinEscaped(items, ',')
+	default:
+		text = fmt.Sprint(value)
+		switch node.(type) {
+		case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode: // as written: a key such as 0123 is not the number 83
+			text = node.GetToken().Value
+		}
+	}
+	if text == "" {
+		return "", nil
+	}
+	given := &kong.DecodeContext{Value: flag.Value, Scan: kong.Scan().PushTyped(text, kong.FlagValueToken)}
+	return text, flag.Mapper.Decode(given, reflect.New(flag.Target.Type()).Elem())
 }
