@@ -43,14 +43,20 @@ func tooLarge(limit int64) error {
 
 // readBody reads a body of up to limit bytes. Call release when done with it.
 func (a *API) readBody(r *http.Request, limit int64) (body []byte, release func(), err error) {
-	if release, err = a.reserve(r, limit); err != nil {
-		return nil, nil, err
+	release = func() {}
+	if r.ContentLength < 0 { // most bodies of unstated length are small, and need no room
+		body, err = io.ReadAll(io.LimitReader(r.Body, smallBody+1))
 	}
-	if r.ContentLength >= 0 {
-		body = make([]byte, r.ContentLength)
-		_, err = io.ReadFull(r.Body, body)
-	} else {
-		body, err = io.ReadAll(io.LimitReader(r.Body, limit+1))
+	if err == nil && (r.ContentLength >= 0 || len(body) > smallBody) {
+		if release, err = a.reserve(r, limit); err != nil {
+			return nil, nil, err
+		}
+		if r.ContentLength >= 0 {
+			body = make([]byte, r.ContentLength)
+			_, err = io.ReadFull(r.Body, body)
+		} else {
+			body, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(body), r.Body), limit+1))
+		}
 	}
 	switch {
 	case err != nil:

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
 )
 
 const (
@@ -43,17 +44,40 @@ func (a *API) decode(r *http.Request, schema *huma.Schema, into any) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		body = []byte("{}")
 	}
-	if err := webhook.CheckJSON(body, maxBodyDepth, 1); err != nil {
+	members, err := bodyMembers(body)
+	if err != nil {
 		return err
-	}
-	var members map[string]any
-	if json.Unmarshal(body, &members) != nil || members == nil {
-		return errNotObject
 	}
 	if err := a.fill(members, body, schema, into); err != nil {
 		return err
 	}
 	return clearNulls(members, schema, r.Method == http.MethodPatch, into)
+}
+
+func bodyMembers(body document) (map[string]any, error) {
+	if err := webhook.CheckJSON(body, maxBodyDepth, 1); isTooDeep(err) {
+		return nil, webhook.Invalid("", "a member must not be nested more than %d levels deep", maxBodyDepth)
+	} else if err != nil {
+		return nil, err
+	}
+	root := body.root()
+	if !root.IsObject() {
+		return nil, errNotObject
+	}
+	members := map[string]any{}
+	for name, value := range root.ForEach {
+		if _, seen := members[name.Str]; seen { // one would be checked, and the other used
+			return nil, webhook.Invalid(clip(name.Str), "is given twice")
+		}
+		members[name.Str] = value.Value()
+	}
+	return members, nil
+}
+
+// isTooDeep tells CheckJSON's refusal of deep nesting from that of bad syntax.
+func isTooDeep(err error) bool {
+	problem, ok := errors.AsType[*resource.Problem](err)
+	return ok && problem.Status == http.StatusUnprocessableEntity
 }
 
 var errNotObject = webhook.Invalid("", "the body must be a JSON object")

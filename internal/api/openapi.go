@@ -15,7 +15,7 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
-func init() { huma.DefaultArrayNullable = false }
+func init() { huma.DefaultArrayNullable, huma.ValidateStrictCasing = false, true }
 
 func newDescription() *huma.OpenAPI {
 	return &huma.OpenAPI{

@@ -34,7 +34,7 @@ func parseEvent(body document, maxDepth int) (resource.EventInput, error) {
 
 func parseBatch(body document, maxDepth, maxEvents int) (events []resource.BatchEvent, err error) {
 	if err := webhook.CheckJSON(body, maxDepth, 3); err != nil {
-		return nil, err
+		return nil, blameItem(body, maxDepth, err)
 	}
 	root := body.root()
 	if !root.IsObject() {
@@ -64,6 +64,22 @@ func parseBatch(body document, maxDepth, maxEvents int) (events []resource.Batch
 		events = append(events, event)
 	}
 	return events, nil
+}
+
+// blameItem names the event that made a batch too deep. Walking the items does
+// not recurse, so it is safe on such a body.
+func blameItem(body document, maxDepth int, err error) error {
+	if !isTooDeep(err) {
+		return err
+	}
+	i := 0
+	for _, item := range body.root().Get("events").ForEach {
+		if isTooDeep(webhook.CheckJSON([]byte(item.Raw), maxDepth, 1)) {
+			return webhook.Within(fmt.Sprintf("events[%d]", i), err)
+		}
+		i++
+	}
+	return err
 }
 
 func (d document) event(object gjson.Result, inBatch bool) (event resource.BatchEvent, err error) {
