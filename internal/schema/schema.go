@@ -3,8 +3,11 @@ package schema
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -25,7 +28,7 @@ func (noReferences) Load(string) (any, error) {
 // Compile checks a schema. Its error is fit to show to the author.
 func Compile(text string) (*Schema, error) {
 	const location = "hookline:///schema"
-	document, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+	document, err := decode([]byte(text))
 	if err != nil {
 		return nil, err
 	}
@@ -43,11 +46,41 @@ func Compile(text string) (*Schema, error) {
 
 // Check refuses valid JSON that does not match, naming the member at fault.
 func (s *Schema) Check(data []byte) error {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
+	value, err := decode(data)
 	if err != nil {
 		return err
 	}
 	return explain(s.compiled.Validate(value))
+}
+
+// maxMagnitude bounds a number's length and its exponent. The validator's
+// arithmetic is exact: it takes long over 1e999999, and panics on more.
+const maxMagnitude = 1000
+
+func decode(text []byte) (any, error) {
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err == nil && holdsHugeNumber(value) {
+		err = webhook.Invalid("", "a schema cannot check a number with more than %d digits, or an exponent past ±%[1]d", maxMagnitude)
+	}
+	return value, err
+}
+
+func holdsHugeNumber(value any) bool {
+	switch value := value.(type) {
+	case json.Number:
+		_, after, _ := strings.Cut(strings.ToLower(string(value)), "e")
+		exponent, _ := strconv.Atoi(after) // 0 for none, and the nearest int for one out of range
+		return len(value) > maxMagnitude || exponent > maxMagnitude || exponent < -maxMagnitude
+	case []any:
+		return slices.ContainsFunc(value, holdsHugeNumber)
+	case map[string]any:
+		for _, member := range value {
+			if holdsHugeNumber(member) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // explain reduces a tree of mismatches to its first leaf.
@@ -59,5 +92,6 @@ func explain(err error) error {
 	for len(mismatch.Causes) > 0 {
 		mismatch = mismatch.Causes[0]
 	}
-	return webhook.Invalid(strings.Join(mismatch.InstanceLocation, "."), "does not match the schema: %.300s", mismatch.BasicOutput().Error)
+	member := fmt.Sprintf("%.300s", strings.Join(mismatch.InstanceLocation, "."))
+	return webhook.Invalid(member, "does not match the schema: %.300s", mismatch.BasicOutput().Error)
 }
