@@ -69,7 +69,7 @@ func (s *Service) putEndpoint(e *store.Edit, caller access.Caller, draft endpoin
 	if err != nil {
 		return built, err
 	}
-	if draft.in.CreatedBy != nil && built.CreatedBy != "" {
+	if (built.created || draft.in.CreatedBy != nil) && built.CreatedBy != "" { // its creator may have just been removed
 		if known, err := e.HasMember(built.CreatedBy); err != nil {
 			return built, err
 		} else if !known {
