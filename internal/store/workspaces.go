@@ -25,6 +25,9 @@ func (s *Store) WorkspaceID(ctx context.Context, key int64) (id string, err erro
 // loadWorkspace reads in one statement, so that an edit is seen whole or not at
 // all: new credentials must never be paired with an old URL.
 func (s *Store) loadWorkspace(c conn, id string) (*webhook.Workspace, error) {
+	if webhook.CheckID("id", id) != nil {
+		return nil, webhook.NotFound("workspace")
+	}
 	w := &webhook.Workspace{ID: id}
 	var callback []byte
 	err := c.rows(`SELECT w.id, w.name, w.profile, w.endpoint_limit, w.allowed_networks, callback.sealed,
