@@ -1,7 +1,15 @@
 package e2e
 
 import (
+	"context"
+	"encoding/json"
+	"fmt"
 	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,5 +59,186 @@ func TestInterruptedDeliveryResumes(t *testing.T) {
 		testkit.Equal(t, "attempts spent", p.WaitDeliveries("acme", resource.Delivered, 1)[0].Attempts, 1)
 		requests := receiver.Requests()
 		testkit.Equal(t, "the repeat's body", string(requests[1].Body), string(requests[0].Body))
+	})
+}
+
+func TestKilledUnderLoad(t *testing.T) {
+	t.Parallel()
+	const kills, publishers, perLife = 4, 8, 150
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		p := db.StartProcess(testkit.Flags("--lease=3s"))
+		p.Workspace("acme", "standard")
+		receivers := []*testkit.Receiver{testkit.NewReceiver(t), testkit.NewReceiver(t)}
+		for _, receiver := range receivers {
+			p.Endpoint("acme", receiver.URL, "load")
+		}
+
+		// Like a host, each publisher repeats an event under its key until it is acknowledged.
+		var next, acknowledged, allowed atomic.Int64
+		var stop atomic.Bool
+		var load sync.WaitGroup
+		ctx, cancel := context.WithTimeout(t.Context(), 4*testkit.Patience)
+		defer load.Wait()
+		defer cancel()
+		for range publishers {
+			load.Go(func() {
+				for !stop.Load() && ctx.Err() == nil {
+					if next.Load() > allowed.Load() { // keeps the load bounded however long a restart takes
+						time.Sleep(time.Millisecond)
+						continue
+					}
+					n := fmt.Sprint(next.Add(1))
+					for ctx.Err() == nil {
+						if _, err := p.Client.PublishOnce(ctx, "acme", n, resource.EventInput{Type: "load", Data: []byte(n)}); err == nil {
+							acknowledged.Add(1)
+							break
+						}
+						time.Sleep(5 * time.Millisecond)
+					}
+				}
+			})
+		}
+		for range kills {
+			target := acknowledged.Load() + perLife
+			allowed.Store(target + 3*perLife)
+			testkit.Eventually(t, "more events are acknowledged", func() bool { return acknowledged.Load() >= target })
+			p.Restart()
+		}
+		stop.Store(true)
+		load.Wait()
+		total := int(next.Load())
+		testkit.Equal(t, "events acknowledged", int(acknowledged.Load()), total)
+		testkit.Equal(t, "events stored", db.Count("events"), total)
+		testkit.Eventually(t, "all is delivered", func() bool {
+			return db.Int(`SELECT count(*) FROM hookline.deliveries WHERE status = 'delivered'`) == int64(total*len(receivers))
+		})
+
+		for _, receiver := range receivers {
+			bodies, events := map[int]string{}, map[int]bool{}
+			for _, request := range receiver.Requests() {
+				var body struct{ Sequence, Data int }
+				testkit.Check(t, json.Unmarshal(request.Body, &body))
+				if earlier, repeat := bodies[body.Sequence]; repeat && earlier != string(request.Body) {
+					t.Fatalf("number %d was both %s and %s", body.Sequence, earlier, request.Body)
+				}
+				bodies[body.Sequence], events[body.Data] = string(request.Body), true
+			}
+			testkit.Equal(t, "sequence numbers", len(bodies), total)
+			for n := 1; n <= total; n++ {
+				if bodies[n] == "" || !events[n] {
+					t.Fatalf("of %d, number %d is %q, and the event %[2]d arrived: %[4]t", total, n, bodies[n], events[n])
+				}
+			}
+		}
+	})
+}
+
+func TestShutdownFinishesOpenAttempts(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		p, receiver := db.StartProcess(), testkit.NewReceiver(t)
+		release := receiver.Hold()
+		p.Workspace("acme", "")
+		p.Endpoint("acme", receiver.URL)
+		p.Publish("acme", "a", `{}`)
+		receiver.Wait(1)
+
+		p.Signal(syscall.SIGTERM)
+		testkit.Eventually(t, "the server takes no more requests", func() bool {
+			_, err := p.TryCall(http.MethodGet, "/healthz", nil)
+			return err != nil
+		})
+		testkit.Equal(t, "ended with an attempt open", p.Exited(), false)
+		release()
+		testkit.Equal(t, "exit code", p.Wait(), 0)
+		testkit.Equal(t, "deliveries on record", db.Int(`SELECT count(*) FROM hookline.deliveries WHERE status = 'delivered' AND attempts = 1`), 1)
+		testkit.Equal(t, "lanes still owned", db.Int(`SELECT count(*) FROM hookline.lanes l JOIN hookline.nodes n ON n.id = l.owner`), 0)
+	})
+}
+
+func TestOneServerPerDataFolder(t *testing.T) {
+	t.Parallel()
+	db := testkit.SQLite(t)
+	first := db.StartProcess()
+	code, _, stderr := testkit.Exec(t, append([]string{"serve", "--listen=127.0.0.1:0"}, db.Flags()...)...)
+	if code != 1 || !strings.Contains(stderr, "another server is using the data folder") {
+		t.Errorf("a second server ended with %d: %s", code, stderr)
+	}
+	first.Workspace("acme", "")
+	first.Signal(os.Interrupt)
+	testkit.Equal(t, "exit code", first.Wait(), 0)
+}
+
+func TestFailedCommitStoresNothing(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		s, receiver := db.Start(), testkit.NewReceiver(t)
+		s.Workspace("acme", "")
+		s.Endpoint("acme", receiver.URL)
+		publish := func() testkit.Answer {
+			return s.Call(http.MethodPost, "/v1/workspaces/acme/events", `{"type":"a","data":1}`, "Idempotency-Key", "k")
+		}
+		tables := []string{"events", "deliveries", "idempotency_keys"}
+		for _, failing := range tables {
+			mend := db.FailInserts(failing)
+			answer := publish()
+			if answer.Status != http.StatusServiceUnavailable || answer.Header.Get("Retry-After") == "" || strings.Contains(answer.Body, "injected") {
+				t.Errorf("with %s failing: %+v", failing, answer)
+			}
+			mend()
+			for _, table := range tables {
+				testkit.Equal(t, "rows in "+table+" after "+failing+" failed", db.Count(table), 0)
+			}
+		}
+		testkit.Equal(t, "the repeat", publish().Status, http.StatusAccepted)
+		testkit.Equal(t, "its number", s.WaitDeliveries("acme", resource.Delivered, 1)[0].Sequence, 1)
+		testkit.Equal(t, "requests", receiver.Count(), 1)
+	})
+}
+
+func TestFailedResultWriteIsRepeatedNotThePost(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		s, receiver := db.Start(), testkit.NewReceiver(t)
+		s.Workspace("acme", "")
+		s.Endpoint("acme", receiver.URL)
+		mend := db.FailInserts("attempts")
+		s.Publish("acme", "a", `{}`)
+		testkit.Eventually(t, "the write has failed", func() bool { return s.Log.Contains("injected fault") })
+		mend()
+		testkit.Equal(t, "attempts", s.WaitDeliveries("acme", resource.Delivered, 1)[0].Attempts, 1)
+		s.Stop()
+		testkit.Equal(t, "requests", receiver.Count(), 1)
+		testkit.Equal(t, "attempts on record", db.Count("attempts"), 1)
+	})
+}
+
+func TestPublishersThatHangUp(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		const publishers, each = 8, 25
+		s, receiver := db.Start(), testkit.NewReceiver(t)
+		s.Workspace("acme", "")
+		s.Endpoint("acme", receiver.URL)
+		event := resource.EventInput{Type: "a", Data: []byte(`1`)}
+		var load sync.WaitGroup
+		for p := range publishers {
+			load.Go(func() {
+				for n := range each {
+					key := fmt.Sprint(p, "-", n)
+					impatient, cancel := context.WithTimeout(t.Context(), time.Duration(n)*100*time.Microsecond)
+					_, _ = s.Client.PublishOnce(impatient, "acme", key, event) // it may or may not be stored
+					cancel()
+					_, err := s.Client.PublishOnce(t.Context(), "acme", key, event)
+					if _, readErr := s.Client.WorkspaceStats(t.Context(), "acme"); err != nil || readErr != nil {
+						t.Errorf("after a caller hung up: %v, %v", err, readErr)
+					}
+				}
+			})
+		}
+		load.Wait()
+		testkit.Equal(t, "the last number", s.WaitDeliveries("acme", resource.Delivered, publishers*each)[0].Sequence, publishers*each)
+		s.Stop()
+		testkit.Equal(t, "events and requests", []int{db.Count("events"), receiver.Count()}, []int{publishers * each, publishers * each})
 	})
 }
