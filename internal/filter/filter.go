@@ -13,11 +13,7 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-const (
-	maxLength = 4096
-	// maxCost keeps one evaluation to a few milliseconds, whatever the event.
-	maxCost = 20_000
-)
+const maxLength = 4096
 
 // environment is made on first use, so that a server with no filters pays nothing.
 var environment = sync.OnceValues(func() (*cel.Env, error) {
@@ -27,7 +23,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("data", cel.DynType),
 		cel.CrossTypeNumericComparisons(true),
 		cel.ParserExpressionSizeLimit(maxLength),
-		cel.ASTValidators(cel.ValidateRegexLiterals()),
+		cel.ASTValidators(cel.ValidateRegexLiterals(), fewComputedItems{}),
 	)
 })
 
@@ -51,7 +47,7 @@ func Compile(expression string) (*Filter, error) {
 	if kind := ast.OutputType(); !kind.IsExactType(cel.BoolType) && !kind.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("must give true or false, not a value of type %s", kind)
 	}
-	program, err := env.Program(ast, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	program, err := env.Program(ast, cel.CostTracking(costs{}), cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	return &Filter{program}, err
 }
 

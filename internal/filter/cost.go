@@ -1,0 +1,95 @@
+package filter
+
+import (
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
+)
+
+const (
+	// maxCost keeps an evaluation's work in proportion to one pass over the event.
+	maxCost = 20_000
+	// bytesPerCost lets a filter search the longest text that an event can hold, once.
+	bytesPerCost = 100
+	// maxComputedItems bounds how often lists and maps can repeat a value.
+	maxComputedItems = 8
+)
+
+// costs charges each call by the size of what it works on. CEL's own prices
+// depend on static types, which data lacks: by them, doubling a text costs 1.
+type costs struct{}
+
+func (costs) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
+	cost := 1
+	switch function {
+	case overloads.Matches:
+		return nil // CEL's price counts the pattern too
+	case operators.Equals, operators.NotEquals:
+		cost += weigh(args[0], weigh(args[1], maxCost))
+	case operators.In:
+		if _, isList := args[1].(traits.Lister); isList {
+			cost += weigh(args[1], maxCost)
+		}
+		cost += weigh(args[0], maxCost)
+	case operators.Add: // lists are joined without copying, so the first one is free
+		cost += textCost(args[0]) + weigh(args[1], maxCost)
+	default:
+		for _, arg := range args {
+			cost += textCost(arg)
+		}
+	}
+	return new(uint64(cost))
+}
+
+func textCost(value ref.Val) int {
+	switch v := value.(type) {
+	case types.String:
+		return len(v) / bytesPerCost
+	case types.Bytes:
+		return len(v) / bytesPerCost
+	}
+	return 0
+}
+
+// weigh returns the cost of visiting all of a value, or limit if that is less.
+func weigh(value ref.Val, limit int) int {
+	cost := textCost(value)
+	if container, ok := value.(traits.Iterable); ok {
+		for items := container.Iterator(); cost < limit && items.HasNext() == types.True; {
+			item := items.Next()
+			if m, ok := value.(traits.Mapper); ok {
+				cost += textCost(item)
+				item = m.Get(item)
+			}
+			cost += 1 + weigh(item, limit-cost-1)
+		}
+	}
+	return min(cost, limit)
+}
+
+// fewComputedItems refuses an expression that could build a huge value out of
+// many references to a small one. A call is charged only once it has ended, and
+// comparing two such values never would.
+type fewComputedItems struct{}
+
+func (fewComputedItems) Name() string { return "hookline.few_computed_items" }
+
+func (fewComputedItems) Validate(_ *cel.Env, _ cel.ValidatorConfig, tree *ast.AST, issues *cel.Issues) {
+	computed := 0
+	for _, e := range ast.MatchDescendants(ast.NavigateAST(tree), ast.AllMatcher()) {
+		parent, ok := e.Parent()
+		if !ok || e.Kind() == ast.LiteralKind || isCollection(e) || !isCollection(parent) {
+			continue
+		}
+		if computed++; computed > maxComputedItems {
+			issues.ReportErrorAtID(e.ID(), "lists and maps may hold at most %d items that are not constants", maxComputedItems)
+			return
+		}
+	}
+}
+
+func isCollection(e ast.Expr) bool { return e.Kind() == ast.ListKind || e.Kind() == ast.MapKind }
