@@ -1,12 +1,110 @@
-// Package dashboard serves the pages for the operator and for customers.
+// Package dashboard serves the pages for the operator and for customers. Like
+// the API it holds no rules: a route names the right that it needs, reads its
+// form, and calls the service.
+//
+// Pages are plain HTML forms and links. A form that succeeds redirects; one
+// that is refused shows its page again, with what was typed. Start at routes.go.
 package dashboard
 
 import (
+	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"regexp"
+	"runtime/debug"
+	"strings"
 
 	"github.com/hookline/hookline/internal/service"
+	"github.com/hookline/hookline/internal/webhook"
 )
 
-// Mount adds the pages to mux.
-func Mount(*http.ServeMux, *service.Service, *slog.Logger) error { return nil }
+type dashboard struct {
+	service *service.Service
+	log     *slog.Logger
+	brand   *brand
+	framers []string // origins that may show the portal in a frame
+	origins *http.CrossOriginProtection
+	routes  map[string]route // by pattern
+}
+
+// Mount adds the pages to mux. It fails on a setting that they cannot use.
+func Mount(mux *http.ServeMux, s *service.Service, log *slog.Logger) (err error) {
+	config := s.Config()
+	d := &dashboard{service: s, log: log, framers: config.FrameAncestors, origins: http.NewCrossOriginProtection(), routes: map[string]route{}}
+	if d.brand, err = loadBrand(config); err != nil {
+		return err
+	}
+	for _, origin := range d.framers {
+		if !originForm.MatchString(origin) {
+			return fmt.Errorf("--frame-ancestors: %q must be an origin with no path, such as https://app.example.com or https://*.example.com", origin)
+		}
+	}
+	// A proxy may change Host, by which browsers without Sec-Fetch-Site are judged.
+	if public, err := url.Parse(config.PublicURL); err == nil && public.Host != "" {
+		if err := d.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
+			return fmt.Errorf("--public-url: %w", err)
+		}
+	}
+	for _, r := range routeTable() {
+		d.routes[r.pattern()] = r
+		mux.HandleFunc(r.pattern(), d.serve(r))
+	}
+	mux.HandleFunc("GET "+assetsPath+"{name}", d.serveAsset)
+	mux.HandleFunc("/", d.serve(route{right: anyone, handle: func(*visit) error { return webhook.NotFound("page") }}))
+	return nil
+}
+
+func (d *dashboard) page(path string) route { return d.routes[http.MethodGet+" "+path] }
+
+var originForm = regexp.MustCompile(`^https?://(\*\.)?[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*(:[0-9]{1,5})?$`)
+
+var errCrossOrigin = webhook.Refuse(http.StatusForbidden, "CROSS_ORIGIN", "the form came from another site, so nothing was changed")
+
+// serve is the one way in: no handler runs before its caller is known and has the right.
+func (d *dashboard) serve(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{dashboard: d, writer: w, request: r, ctx: r.Context(), route: route, form: url.Values{}, Address: r.URL.RequestURI()}
+		defer func() {
+			if cause := recover(); cause != nil {
+				v.fail(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		if d.origins.Check(r) != nil {
+			v.fail(errCrossOrigin)
+			return
+		}
+		if err := v.admit(route.right); err != nil {
+			v.fail(err)
+			return
+		}
+		if err := v.readForm(); err != nil {
+			v.fail(err)
+			return
+		}
+		err := route.handle(v)
+		if err != nil && route.from != "" {
+			v.Problem = v.explain(err)
+			err = v.showAt(route.from)
+		}
+		if err != nil {
+			v.fail(err)
+		}
+	}
+}
+
+// protect sets the headers of every answer but the static files.
+func (v *visit) protect() {
+	framers := "'none'"
+	if len(v.framers) > 0 && !v.Caller.Operator {
+		framers = strings.Join(v.framers, " ")
+	}
+	header := v.writer.Header()
+	header.Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors "+framers)
+	header.Set("Cache-Control", "no-store")
+	// Never a path, which may hold a token. With no-referrer, forms would lose their Origin too.
+	header.Set("Referrer-Policy", "strict-origin")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("X-Robots-Tag", "noindex")
+}

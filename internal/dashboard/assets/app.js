@@ -1,0 +1,90 @@
+// The server draws every page. This adds what HTML cannot do by itself.
+
+const here = document.body.dataset.address;
+
+// A page may be the answer to a form. Reloading it must not send the form
+// again, or show a secret or a notice twice.
+if (here) history.replaceState(null, "", here);
+
+/** @type {HTMLElement | null} */
+const attention = document.querySelector("[aria-invalid]") ?? document.querySelector("[data-focus]");
+for (let folded = attention?.closest("details"); folded; folded = folded.parentElement?.closest("details")) {
+  folded.open = true;
+}
+attention?.focus();
+
+/** @type {HTMLFormElement | null} */
+const arrival = document.querySelector("form[data-submit-on-load]");
+arrival?.requestSubmit();
+
+document.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element && target.closest("button");
+  if (!button) return;
+  if (button.hasAttribute("data-copy")) copy(button);
+  if (button.hasAttribute("data-confirm")) button.parentElement?.querySelector("dialog")?.showModal();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement && target.form?.method === "get") target.form.requestSubmit();
+});
+
+// A double click must not send an event twice, or rotate a secret past the one that is shown.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
+  if (event.submitter?.getAttribute("formmethod") === "dialog") return;
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+});
+
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) location.reload();
+});
+
+/** @param {HTMLButtonElement} button */
+async function copy(button) {
+  const source = button.parentElement?.querySelector("pre");
+  if (!source) return;
+  try {
+    await navigator.clipboard.writeText(source.textContent ?? "");
+    button.textContent = "Copied";
+  } catch {
+    // Plain HTTP, or a frame that is not allowed the clipboard.
+    getSelection()?.selectAllChildren(source);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => {
+    button.textContent = "Copy";
+  }, 2000);
+}
+
+/** Replaces each live region with its present state, unless someone is using it. */
+async function refresh() {
+  if (!here || document.hidden || document.querySelector("#live-switch:not(:checked)")) return;
+  const answer = await fetch(here, { redirect: "manual" });
+  if (answer.type === "opaqueredirect") return location.reload(); // the session has ended
+  if (!answer.ok) return;
+  const fresh = new DOMParser().parseFromString(await answer.text(), "text/html");
+  for (const region of document.querySelectorAll("[data-live]")) {
+    const next = fresh.getElementById(region.id);
+    if (next && !inUse(region) && !next.isEqualNode(region)) region.replaceWith(next);
+  }
+}
+
+/** @param {Element} region */
+function inUse(region) {
+  const selection = getSelection();
+  return (
+    region.querySelector(":focus-visible, :active, :checked, [open], [aria-busy]") !== null ||
+    (selection?.isCollapsed === false && region.contains(selection.anchorNode))
+  );
+}
+
+function scheduleRefresh() {
+  const seconds = [...document.querySelectorAll("[data-live]")].map((region) => Number(region.getAttribute("data-live")));
+  if (seconds.length === 0) return;
+  // A failed refresh leaves the page as it is, and the next one tries again.
+  setTimeout(() => refresh().then(scheduleRefresh, scheduleRefresh), 1000 * Math.min(...seconds));
+}
+
+scheduleRefresh();

@@ -1,0 +1,109 @@
+package dashboard
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hookline/hookline/internal/config"
+)
+
+//go:embed assets
+var assetFiles embed.FS
+
+const (
+	assetsPath   = "/assets/"
+	defaultColor = "#4f46e5"
+	maxLogo      = 1 << 20
+)
+
+// brand is the host's name, and the static files that carry its logo and colour.
+type brand struct {
+	Name   string
+	assets func() map[string]asset
+}
+
+type asset struct {
+	contentType string
+	content     []byte
+	version     string
+}
+
+func newAsset(contentType string, content []byte) asset {
+	sum := sha256.Sum256(content)
+	return asset{contentType, content, hex.EncodeToString(sum[:6])}
+}
+
+var logoTypes = map[string]string{".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".webp": "image/webp"}
+
+func loadBrand(c *config.Config) (*brand, error) {
+	accent, ok := parseColor(cmp.Or(c.BrandColor, defaultColor))
+	if !ok {
+		return nil, fmt.Errorf("--brand-color: must look like %s", defaultColor)
+	}
+	logo := newAsset(logoTypes[".svg"], fmt.Appendf(nil, string(embedded("logo.svg")), accent, accent.label()))
+	if c.BrandLogo != "" {
+		var err error
+		if logo, err = readLogo(c.BrandLogo); err != nil {
+			return nil, fmt.Errorf("--brand-logo: %w", err)
+		}
+	}
+	return &brand{Name: c.Brand, assets: sync.OnceValue(func() map[string]asset {
+		return map[string]asset{
+			"logo":    logo,
+			"app.js":  newAsset("text/javascript; charset=utf-8", embedded("app.js")),
+			"app.css": newAsset("text/css; charset=utf-8", slices.Concat(accent.palette(), embedded("base.css"), embedded("parts.css"))),
+		}
+	})}, nil
+}
+
+func embedded(name string) []byte {
+	content, err := fs.ReadFile(assetFiles, "assets/"+name)
+	if err != nil {
+		panic(err)
+	}
+	return content
+}
+
+func readLogo(file string) (asset, error) {
+	contentType := logoTypes[strings.ToLower(filepath.Ext(file))]
+	if contentType == "" {
+		return asset{}, fmt.Errorf("%s must end in .svg, .png, .jpg or .webp", file)
+	}
+	content, err := os.ReadFile(file)
+	if err == nil && len(content) > maxLogo {
+		err = fmt.Errorf("%s must be at most 1 MiB", file)
+	}
+	return newAsset(contentType, content), err
+}
+
+// Asset returns the address of a static file, which changes with its content.
+func (b *brand) Asset(name string) string {
+	return assetsPath + name + "?v=" + b.assets()[name].version
+}
+
+func (d *dashboard) serveAsset(w http.ResponseWriter, r *http.Request) {
+	file, ok := d.brand.assets()[r.PathValue("name")]
+	if !ok {
+		http.NotFound(w, r)
+		return
+	}
+	header := w.Header()
+	header.Set("Cache-Control", "no-cache")
+	if r.URL.Query().Get("v") == file.version { // during an upgrade, another node may have drawn the page
+		header.Set("Cache-Control", "public, max-age=31536000, immutable")
+	}
+	header.Set("Content-Type", file.contentType)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; sandbox") // an SVG logo, opened by itself
+	_, _ = w.Write(file.content)                                                                    // the caller has gone
+}

@@ -1,0 +1,68 @@
+package dashboard
+
+import (
+	"slices"
+	"strings"
+)
+
+// menuItem is a link in the menu, or with no path a heading. It is shown to
+// those who have the right of the route that it leads to.
+type menuItem struct {
+	Label, Icon, Address string
+	Current              bool
+	path                 string
+}
+
+func item(label, icon, path string) menuItem { return menuItem{Label: label, Icon: icon, path: path} }
+
+var (
+	operatorMenu = []menuItem{
+		item("Overview", "chart", overviewPath),
+		item("Workspaces", "workspace", workspacesPath),
+		item("Deliveries", "send", "/deliveries"),
+		item("Replay", "replay", "/replay"),
+		item("Refused events", "table", refusedPath),
+		{Label: "Settings"},
+		item("Event types", "catalog", eventTypesPath),
+		item("Profiles", "profile", "/profiles"),
+		item("API keys", "key", "/keys"),
+		item("Audit log", "audit", "/audit"),
+	}
+	workspaceMenu = []menuItem{
+		item("Endpoints", "endpoint", endpointsPath),
+		item("Deliveries", "send", workspacePath+"/deliveries"),
+		item("Events", "event", eventsPath),
+		item("Insights", "chart", workspacePath+"/insights"),
+		item("Event catalog", "catalog", workspacePath+"/catalog"),
+		item("Sources", "source", sourcesPath),
+		item("Notifications", "bell", workspacePath+"/notifications"),
+		{Label: "Settings"},
+		item("Callbacks", "callback", workspacePath+"/callbacks"),
+		item("Members", "members", membersPath),
+		item("API keys", "key", workspacePath+"/keys"),
+		item("Audit log", "audit", workspacePath+"/audit"),
+		item("Workspace", "settings", workspacePath+"/settings"),
+		item("Your account", "account", accountPath),
+	}
+)
+
+// Menu returns the links that the caller may follow from here.
+func (v *visit) Menu() []menuItem {
+	menu := slices.Clone(workspaceMenu)
+	if v.Workspace == nil {
+		menu = slices.Clone(operatorMenu)
+	}
+	here := v.route.path
+	if v.route.from != "" {
+		here = v.route.from
+	}
+	if before, thing, isNew := strings.Cut(here, "/new-"); isNew {
+		here = before + "/" + thing + "s"
+	}
+	for i, entry := range menu {
+		if entry.path != "" {
+			menu[i].Address, menu[i].Current = v.link(entry.path), strings.HasPrefix(here, entry.path)
+		}
+	}
+	return slices.DeleteFunc(menu, func(entry menuItem) bool { return entry.path != "" && !v.Can(v.page(entry.path).right) })
+}

@@ -1,0 +1,142 @@
+package dashboard
+
+import (
+	"bytes"
+	"cmp"
+	"embed"
+	"html/template"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hookline/hookline/internal/access"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// Templates are parsed on first use, so a server whose pages nobody opens pays nothing for them.
+var (
+	sharedTemplates = sync.OnceValue(func() *template.Template {
+		set := template.New("layout.html").Funcs(textFuncs).Funcs(fieldFuncs).Funcs(template.FuncMap{"icon": icon})
+		return template.Must(set.ParseFS(templateFiles, "templates/layout.html", "templates/parts/*.html"))
+	})
+	pageTemplates sync.Map
+)
+
+func pageTemplate(page string) *template.Template {
+	parsed, ok := pageTemplates.Load(page)
+	if !ok {
+		set := template.Must(sharedTemplates().Clone())
+		parsed, _ = pageTemplates.LoadOrStore(page, template.Must(set.ParseFS(templateFiles, "templates/pages/"+page+".html")))
+	}
+	return parsed.(*template.Template)
+}
+
+// show answers with a page. It writes nothing if the page cannot be drawn.
+func (v *visit) show(page string, data any) error {
+	v.Data = data
+	var body bytes.Buffer
+	if err := pageTemplate(page).Execute(&body, v); err != nil {
+		return err
+	}
+	v.protect()
+	v.writer.Header().Set("Content-Type", "text/html; charset=utf-8")
+	if v.Problem != nil {
+		v.writer.WriteHeader(v.Problem.Status)
+	}
+	_, _ = body.WriteTo(v.writer) // the caller has gone
+	return nil
+}
+
+// With returns the visit with other Data, for a part of a page.
+func (v *visit) With(data any) *visit {
+	part := *v
+	part.Data = data
+	return &part
+}
+
+// Can reports whether the caller has a right here, by its name.
+func (v *visit) Can(right access.Right) bool { return v.service.Can(v.Scope, right) }
+
+// Base returns the path of the workspace's pages.
+func (v *visit) Base() string { return workspaceAddress(v.Workspace.ID) }
+
+func workspaceAddress(id string) string { return "/w/" + url.PathEscape(id) }
+
+// Path returns the page's address without its query, which its forms' targets begin with.
+func (v *visit) Path() string { return v.link(v.route.path) }
+
+// Origin returns where people and providers reach this server.
+func (v *visit) Origin() string {
+	scheme := "http://"
+	// Behind a proxy that ends TLS, only the proxy or the browser can tell.
+	if v.request.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.request.Header.Get("Origin"), "https:") {
+		scheme = "https://"
+	}
+	return cmp.Or(strings.TrimSuffix(v.service.Config().PublicURL, "/"), scheme+v.request.Host)
+}
+
+// Brand returns the host's name, logo and colours.
+func (v *visit) Brand() *brand { return v.brand }
+
+// Ago returns a time with its distance from the server's.
+func (v *visit) Ago(t time.Time) moment { return moment{t.UTC(), distance(t, v.service.Now())} }
+
+// Canonical returns the page's address without its notice, which is said only once.
+func (v *visit) Canonical() string { return v.addressWith(func(url.Values) {}) }
+
+// Query returns the page's address with one parameter changed, on the first page of its list.
+func (v *visit) Query(name, value string) string {
+	return v.addressWith(func(query url.Values) {
+		query.Del("cursor")
+		query.Set(name, value)
+	})
+}
+
+func (v *visit) addressWith(change func(url.Values)) string {
+	path, rawQuery, _ := strings.Cut(v.Address, "?")
+	query, _ := url.ParseQuery(rawQuery) // readForm has checked it
+	change(query)
+	maps.DeleteFunc(query, func(name string, values []string) bool { return name == "done" || values[0] == "" })
+	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+}
+
+// Param returns a parameter of the address.
+func (v *visit) Param(name string) string { return v.request.URL.Query().Get(name) }
+
+// Notice returns what the form that led here has done. The address names it and
+// cannot word it, so a link cannot put words in the server's mouth.
+func (v *visit) Notice() string { return notices[v.Param("done")] }
+
+var notices = map[string]string{
+	"saved":    "Your changes are saved.",
+	"created":  "It has been created.",
+	"deleted":  "It has been deleted.",
+	"revoked":  "The key is revoked.",
+	"removed":  "The member is removed, with their sign-ins and keys.",
+	"disabled": "The endpoint is disabled. Its deliveries are dropped until you enable it.",
+	"paused":   "Deliveries are paused. They wait, and spend no retries.",
+	"resumed":  "Deliveries have resumed.",
+	"rotated":  "The new secret is in use.",
+	"unsigned": "Signing is off.",
+	"retried":  "The next attempt is on its way.",
+	"resent":   "Sent again, as this new delivery.",
+	"given-up": "The delivery is marked failed. Those behind it can go.",
+	"sent":     "The event is published.",
+	"erased":   "The event is erased, and its deliveries are stopped.",
+	"read":     "Every notification is marked read.",
+	"nothing":  "There was nothing to replay.",
+	"password": "Your password is changed.",
+	"no-totp":  "The authenticator is removed.",
+	"left":     "You are signed out.",
+	"enabled":  "The endpoint is enabled. New events go to it from now on.",
+	"ended":    "The sign-ins are ended.",
+	"requeued": "It is being tried again. If it is refused again, it comes back here.",
+}
+
+// Status returns the name of the problem's status, as a title.
+func (v *visit) Status() string { return http.StatusText(v.Problem.Status) }

@@ -1,0 +1,187 @@
+package dashboard
+
+import (
+	"net/http"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/service"
+	"github.com/hookline/hookline/resource"
+)
+
+// route is a page, or a form's target.
+type route struct {
+	method, path string
+	right        access.Right
+	handle       func(*visit) error
+	from         string // the path of a form's page, which is shown again if the form is refused
+}
+
+// anyone marks the routes that need no sign-in.
+const anyone access.Right = "anyone"
+
+func (r route) pattern() string { return r.method + " " + r.path }
+
+func get(path string, right access.Right, handle func(*visit) error) route {
+	return route{http.MethodGet, path, right, handle, ""}
+}
+
+// post is the target of a form on the page at from. Its own path is from and then suffix.
+func post(from, suffix string, right access.Right, handle func(*visit) error) route {
+	return route{http.MethodPost, from + suffix, right, handle, from}
+}
+
+// A route under workspacePath is authorized within that workspace. The pages
+// for new things are not under their lists, where any word may be an id.
+const (
+	signInPath         = "/sign-in"
+	operatorSignInPath = signInPath + "/operator"
+	codePath           = signInPath + "/code"
+	overviewPath       = "/overview"
+	workspacesPath     = "/workspaces"
+	eventTypesPath     = "/event-types"
+	refusedPath        = "/refused-events"
+
+	workspacePath     = "/w/{workspace}"
+	endpointsPath     = workspacePath + "/endpoints"
+	endpointPath      = endpointsPath + "/{id}"
+	recoveryPath      = endpointPath + "/recovery"
+	deliveryPath      = workspacePath + "/deliveries/{id}"
+	eventsPath        = workspacePath + "/events"
+	eventPath         = eventsPath + "/{id}"
+	sourcesPath       = workspacePath + "/sources"
+	sourcePath        = sourcesPath + "/{id}"
+	membersPath       = workspacePath + "/members"
+	memberPath        = membersPath + "/{id}"
+	accountPath       = workspacePath + "/account"
+	authenticatorPath = accountPath + "/authenticator"
+)
+
+type operations = service.Service
+
+func routeTable() []route {
+	const (
+		view, read, manage, operate = access.View, access.Read, access.Manage, access.Operate
+
+		newEndpoint   = workspacePath + "/new-endpoint"
+		editEndpoint  = endpointPath + "/edit"
+		signing       = endpointPath + "/secret"
+		notifications = workspacePath + "/notifications"
+		settings      = workspacePath + "/settings"
+	)
+	return []route{
+		get("/{$}", anyone, goHome),
+		get(signInPath, anyone, showSignIn("sign_in")),
+		post(signInPath, "", anyone, signIn),
+		get(operatorSignInPath, anyone, showSignIn("sign_in_operator")),
+		post(operatorSignInPath, "", anyone, signInOperator),
+		get(codePath, anyone, showCodeForm),
+		post(codePath, "", anyone, submitCode),
+		get("/portal/{id}", anyone, showPortalLink),
+		post("/portal/{id}", "", anyone, redeemPortalLink),
+		get("/invite/{id}", anyone, showInvitation),
+		post("/invite/{id}", "", anyone, acceptInvitation),
+		{http.MethodPost, "/sign-out", anyone, signOut, ""},
+
+		get(overviewPath, operate, showOverview),
+		post(overviewPath, "/pause", operate, setPause(true, "paused")),
+		post(overviewPath, "/resume", operate, setPause(false, "resumed")),
+		get(workspacesPath, operate, listWorkspaces),
+		get("/new-workspace", operate, showWorkspaceForm),
+		post("/new-workspace", "", operate, createWorkspace),
+		get("/deliveries", operate, listDeliveries),
+		get("/replay", operate, formPage("replay")),
+		post("/replay", "", operate, replayEverywhere),
+		get(eventTypesPath, operate, listCatalog),
+		get("/new-event-type", operate, showEventTypeForm),
+		post("/new-event-type", "", operate, saveEventType),
+		get(eventTypesPath+"/{id}", operate, showEventTypeForm),
+		post(eventTypesPath+"/{id}", "", operate, saveEventType),
+		post(eventTypesPath+"/{id}", "/delete", operate, act((*operations).DeleteEventType, eventTypesPath, "deleted")),
+		get("/profiles", operate, listProfiles),
+		get(refusedPath, operate, listPage("refused_events", (*operations).RefusedEvents)),
+		post(refusedPath, "/{id}/retry", operate, act((*operations).RetryRefusedEvent, refusedPath, "requeued")),
+		post(refusedPath, "/{id}/discard", operate, act((*operations).DiscardRefusedEvent, refusedPath, "deleted")),
+		get("/keys", operate, listKeys),
+		post("/keys", "", operate, createKey),
+		post("/keys", "/{id}/revoke", operate, revokeKey),
+		get("/audit", operate, listPage("audit", (*operations).AuditLog)),
+
+		get(workspacePath, view, func(v *visit) error { return v.redirect(v.link(endpointsPath)) }),
+		get(endpointsPath, view, listEndpoints),
+		get(newEndpoint, manage, showEndpointForm),
+		post(newEndpoint, "", manage, saveEndpoint),
+		post(newEndpoint, "/preview", manage, previewFilter),
+		post(newEndpoint, "/test", manage, testURL),
+		get(endpointPath, read, showEndpoint),
+		post(endpointPath, "/test", manage, testEndpoint),
+		post(endpointPath, "/enable", manage, switchEndpoint(resource.EndpointInput{Enabled: new(true)}, recoveryPath, "enabled")),
+		post(endpointPath, "/disable", manage, switchEndpoint(resource.EndpointInput{Enabled: new(false)}, endpointPath, "disabled")),
+		post(endpointPath, "/pause", manage, switchEndpoint(resource.EndpointInput{Paused: new(true)}, endpointPath, "paused")),
+		post(endpointPath, "/resume", manage, switchEndpoint(resource.EndpointInput{Paused: new(false)}, endpointPath, "resumed")),
+		post(endpointPath, "/delete", manage, act((*operations).DeleteEndpoint, endpointsPath, "deleted")),
+		get(editEndpoint, manage, showEndpointForm),
+		post(editEndpoint, "", manage, saveEndpoint),
+		post(editEndpoint, "/preview", manage, previewFilter),
+		get(signing, manage, showSigning),
+		post(signing, "", manage, rotateSecret),
+		post(signing, "/remove", manage, act((*operations).RemoveSecret, endpointPath, "unsigned")),
+		get(recoveryPath, manage, showRecovery),
+		post(recoveryPath, "/test", manage, testEndpoint),
+		post(recoveryPath, "/replay", manage, replayEndpoint),
+
+		get(workspacePath+"/deliveries", read, listDeliveries),
+		get(deliveryPath, read, showDelivery),
+		get(deliveryPath+"/body", read, downloadBody),
+		post(deliveryPath, "/retry", manage, retryDelivery),
+		post(deliveryPath, "/resend", manage, resendDelivery),
+		post(deliveryPath, "/give-up", manage, act((*operations).GiveUp, deliveryPath, "given-up")),
+		get(eventsPath, read, listPage("events", (*operations).Events)),
+		get(eventPath, read, showEvent),
+		post(eventPath, "/erase", manage, act((*operations).EraseEvent, eventsPath, "erased")),
+		get(workspacePath+"/new-event", access.Publish, showEventForm),
+		post(workspacePath+"/new-event", "", access.Publish, sendEvent),
+		get(workspacePath+"/insights", read, showInsights),
+		get(workspacePath+"/catalog", access.Catalog, listCatalog),
+
+		get(sourcesPath, read, listPage("sources", (*operations).Sources)),
+		get(workspacePath+"/new-source", operate, showSourceForm),
+		post(workspacePath+"/new-source", "", operate, createSource),
+		get(sourcePath, read, showSource),
+		post(sourcePath, "", operate, describeSource),
+		post(sourcePath, "/secret", operate, rotateSourceSecret),
+		post(sourcePath, "/delete", operate, act((*operations).DeleteSource, sourcesPath, "deleted")),
+
+		get(notifications, read, listNotifications),
+		post(notifications, "/read", manage, markNotificationsRead),
+		post(notifications, "/{id}/read", manage, markNotificationRead),
+		get(workspacePath+"/callbacks", read, showCallbacks),
+		post(workspacePath+"/callbacks", "", manage, rotateCallbackSecret),
+		get(workspacePath+"/keys", access.Keys, listKeys),
+		post(workspacePath+"/keys", "", access.Keys, createKey),
+		post(workspacePath+"/keys", "/{id}/revoke", access.Keys, revokeKey),
+		get(workspacePath+"/audit", read, listPage("audit", (*operations).AuditLog)),
+		get(settings, operate, showWorkspaceForm),
+		post(settings, "", operate, saveWorkspace),
+		post(settings, "/delete", operate, deleteWorkspace),
+
+		get(membersPath, read, listPage("members", (*operations).Members)),
+		get(workspacePath+"/new-member", operate, showMemberForm),
+		post(workspacePath+"/new-member", "", operate, saveMember),
+		get(memberPath, operate, showMemberForm),
+		post(memberPath, "", operate, saveMember),
+		post(memberPath, "/portal-link", operate, issueLink((*operations).CreatePortalLink, "Copy the sign-in link now")),
+		post(memberPath, "/invite", operate, issueLink((*operations).Invite, "Copy the invitation now")),
+		post(memberPath, "/sign-out", operate, act((*operations).SignOutMember, memberPath, "ended")),
+		post(memberPath, "/reset-authenticator", operate, act((*operations).ResetAuthenticator, memberPath, "no-totp")),
+		post(memberPath, "/delete", operate, act((*operations).DeleteMember, membersPath, "removed")),
+
+		get(accountPath, access.Account, showAccount),
+		post(accountPath, "/password", access.Account, changePassword),
+		post(accountPath, "/end-others", access.Account, endOtherSessions),
+		post(accountPath, "/begin-authenticator", access.Account, beginAuthenticator),
+		post(accountPath, "/remove-authenticator", access.Account, removeAuthenticator),
+		post(accountPath, "/recovery-codes", access.Account, renewRecoveryCodes),
+		get(authenticatorPath, access.Account, showAuthenticatorSetup),
+		post(authenticatorPath, "", access.Account, confirmAuthenticator),
+	}
+}

@@ -1,0 +1,176 @@
+package dashboard
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// textFuncs put values into words for the templates.
+var textFuncs = map[string]any{
+	"sentence":    sentence,
+	"title":       capitalize,
+	"join":        strings.Join,
+	"words":       func(name string) string { return capitalize(strings.NewReplacer(".", " ", "_", " ").Replace(name)) },
+	"segment":     url.PathEscape,
+	"workspace":   workspaceAddress,
+	"span":        span,
+	"count":       humanize.Comma,
+	"percent":     percent,
+	"latency":     latency,
+	"ms":          func(ms int64) string { return latency(float64(ms)) },
+	"stamp":       func(t time.Time) string { return t.UTC().Format("Jan 2, 15:04:05") },
+	"date":        date,
+	"tone":        func(status any) string { return cmp.Or(tones[fmt.Sprint(status)], "plain") },
+	"cause":       func(cause string) explanation { return explanations[webhook.Cause(cause)] },
+	"payload":     newPayload,
+	"str":         func(text string) string { return text }, // follows a pointer
+	"named":       named,
+	"provider":    providerName,
+	"minPassword": func() int { return access.MinPassword },
+	"dict":        dict,
+}
+
+// dict gathers names and values, in turn, for a template that takes several.
+func dict(pairs ...any) map[any]any {
+	values := map[any]any{}
+	for i := 0; i+1 < len(pairs); i += 2 {
+		values[pairs[i]] = pairs[i+1]
+	}
+	return values
+}
+
+func date(t time.Time) string { return t.UTC().Format("Jan 2, 2006, 15:04:05 UTC") }
+
+// named returns what a person would call an endpoint.
+func named(e resource.Endpoint) string { return cmp.Or(e.Description, e.Host, e.ID) }
+
+func capitalize(value any) string {
+	text := fmt.Sprint(value)
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// sentence makes one of an error's text. A first word that may be a name keeps its case.
+func sentence(text string) string {
+	if first, _, _ := strings.Cut(text, " "); !strings.ContainsAny(first, "._:-") {
+		text = capitalize(text)
+	}
+	if last, _ := utf8.DecodeLastRuneInString(text); text == "" || last == '.' || last == '?' {
+		return text
+	}
+	return text + "."
+}
+
+// percent never rounds a failure away.
+func percent(share *float64) string {
+	if share == nil {
+		return "–"
+	}
+	return strconv.FormatFloat(math.Floor(*share*1000+1e-9)/10, 'f', -1, 64) + "%"
+}
+
+func latency(ms float64) string {
+	if ms >= 1000 {
+		return humanize.FtoaWithDigits(ms/1000, 1) + " s"
+	}
+	if ms < 10 {
+		return humanize.FtoaWithDigits(ms, 1) + " ms"
+	}
+	return fmt.Sprintf("%.0f ms", ms)
+}
+
+// span writes a setting's duration exactly, in the largest unit that fits.
+func span(d time.Duration) string {
+	for _, unit := range []struct {
+		size time.Duration
+		name string
+	}{{day, "d"}, {time.Hour, "h"}, {time.Minute, "m"}} {
+		if d > 0 && d%unit.size == 0 {
+			return fmt.Sprint(int64(d/unit.size), unit.name)
+		}
+	}
+	return d.String()
+}
+
+const day = 24 * time.Hour
+
+type moment struct {
+	Time     time.Time
+	Distance string
+}
+
+func distance(t, now time.Time) string {
+	if t.After(now) && t.Sub(now) >= time.Second {
+		return "in " + strings.TrimSpace(humanize.RelTime(now, t, "", ""))
+	}
+	if now.Sub(t) < time.Minute {
+		return "just now"
+	}
+	return humanize.RelTime(t, now, "ago", "")
+}
+
+var tones = map[string]string{
+	resource.EndpointEnabled: "good", resource.EndpointFailing: "warn", resource.EndpointDisabled: "bad",
+	string(resource.Delivered): "good", string(resource.Retrying): "warn", string(resource.Failed): "bad",
+	string(resource.Pending): "info", string(resource.Sending): "info",
+}
+
+// explanation is a cause of failure in plain words.
+type explanation struct{ Name, Advice string }
+
+var explanations = map[webhook.Cause]explanation{
+	webhook.CauseStatus:   {"Error reply", "Only a 2xx counts as delivered. The reply, or your server's log, should say what went wrong."},
+	webhook.CauseRedirect: {"Redirected", "Redirects are never followed. Give the endpoint the final URL."},
+	webhook.CauseTimeout:  {"Timed out", "Answer as soon as the event is stored, and do slow work afterwards."},
+	webhook.CauseDNS:      {"Name not found", "Check the spelling of the host, and that it has a public DNS record."},
+	webhook.CauseRefused:  {"Connection refused", "Check that your server is running, and listening on that port."},
+	webhook.CauseTLS:      {"TLS failed", "Check that the certificate is current, is for this host, and comes with its whole chain."},
+	webhook.CauseBlocked:  {"Address blocked", "Requests never go to private or internal addresses. Use a public one."},
+	webhook.CauseAuth:     {"No OAuth2 token", "Check the endpoint's token URL, client id and client secret."},
+	webhook.CauseNetwork:  {"Connection broken", "Check any firewall, proxy or load balancer in front of your server."},
+	webhook.CausePayload:  {"Data does not fit", "The event's data cannot be put in the body that this endpoint expects."},
+	webhook.CauseErased:   {"Event erased", "There is nothing left to send."},
+	webhook.CauseGivenUp:  {"Given up", "It can still be retried or replayed."},
+}
+
+const (
+	maxShown     = 256 << 10
+	maxFormatted = 16 << 10 // indenting can multiply the size of deep JSON
+)
+
+// payload is a body to show: exactly, and indented as well where that helps.
+type payload struct {
+	Exact, Formatted, Size string
+	Cut                    bool
+}
+
+func newPayload(body any) payload {
+	text := fmt.Sprintf("%s", body)
+	p := payload{Exact: strings.ToValidUTF8(text[:min(len(text), maxShown)], "\uFFFD"), Size: humanize.IBytes(uint64(len(text))), Cut: len(text) > maxShown}
+	var indented bytes.Buffer
+	if len(text) <= maxFormatted && json.Indent(&indented, []byte(p.Exact), "", "  ") == nil && indented.String() != p.Exact {
+		p.Formatted = indented.String()
+	}
+	return p
+}
+
+// Readable returns the payload indented, if it can be.
+func (p payload) Readable() string { return cmp.Or(p.Formatted, p.Exact) }
