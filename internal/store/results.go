@@ -68,6 +68,9 @@ var (
 		"t.id = r.id")
 	insertAttempts = bulkInsert("hookline.attempts", `delivery bigint, number integer, status_code integer,
 		started_at bigint, duration_ns bigint, cause text, message text, response bytea`, "ON CONFLICT DO NOTHING")
+	// An answer may quote an event that was erased while the request was open.
+	eraseLateAnswers = bulkUpdate("hookline.attempts", "id bigint", "response = NULL", `t.delivery = r.id AND
+		(SELECT e.data IS NULL FROM hookline.deliveries d JOIN hookline.events e ON e.id = d.event WHERE d.id = r.id)`)
 )
 
 // record writes results whose lanes are in the ledger.
@@ -77,6 +80,7 @@ func (t *tx) record(results []*Result) error {
 		return err
 	}
 	var marks, deliveries, attempts, hours [][]any
+	var quoting [][]any
 	for _, r := range results {
 		lane := t.ledger[r.Lane]
 		if lane == nil || r.Node != 0 && r.Node != lane.owner || r.repeated && written[r.Delivery] >= r.Attempts && r.Attempt != nil {
@@ -105,6 +109,9 @@ func (t *tx) record(results []*Result) error {
 			attempts = append(attempts, []any{r.Delivery, int64(r.Attempts), int64(a.StatusCode),
 				micros(a.StartedAt), int64(a.Duration), string(a.Cause), storable(a.Message), a.Body})
 			hours = lane.count(a, t.now, hours)
+			if len(a.Body) > len(`{"ok":true}`) {
+				quoting = append(quoting, []any{r.Delivery})
+			}
 		}
 	}
 	if err := t.bulk(markSending, marks); err != nil {
@@ -116,7 +123,10 @@ func (t *tx) record(results []*Result) error {
 	if err := t.bulk(insertAttempts, attempts); err != nil {
 		return err
 	}
-	return t.bulk(insertStats, hours)
+	if err := t.bulk(insertStats, hours); err != nil {
+		return err
+	}
+	return t.bulk(eraseLateAnswers, quoting)
 }
 
 // alreadyWritten returns how many attempts are stored for each repeated result,

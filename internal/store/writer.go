@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -188,9 +189,15 @@ func (s *Store) settle(b *batch, err error) {
 	s.writer.add(func(next *batch) { next.results, next.recount = append(b.results, next.results...), true })
 }
 
-// probe finds out whether the database takes writes.
+// probe finds out whether the database takes writes. It needs more room than a
+// small publish, since a full disk may still have a page or two.
 func (s *Store) probe() error {
-	return s.write(context.Background(), func(t *tx) error { return t.putSetting("probed_at", t.now.String()) })
+	return s.write(context.Background(), func(t *tx) error {
+		if err := t.putSetting("probe", strings.Repeat(" ", 256<<10)); err != nil {
+			return err
+		}
+		return t.exec(`DELETE FROM hookline.settings WHERE name = 'probe'`)
+	})
 }
 
 // commit does a batch's work in one transaction, then tells the dispatcher.
