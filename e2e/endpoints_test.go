@@ -280,3 +280,21 @@ func TestClosedIdleConnectionSpendsNoRetry(t *testing.T) {
 		receiver.CloseClientConnections()
 	}
 }
+
+func TestUnreadableCredentialsDoNotFollowTheURL(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		s, ctx := db.Start(), t.Context()
+		s.Workspace("acme", "")
+		endpoint := s.EndpointWith("acme", resource.EndpointInput{URL: new("https://first.test"), Headers: map[string]string{"X-Key": "hush"}})
+		s.Stop()
+		db.Exec(`UPDATE hookline.secrets SET sealed = $1 WHERE kind = 'credentials'`, []byte("damaged"))
+		s.Restart()
+
+		move := resource.EndpointInput{URL: new("https://second.test")}
+		_, err := s.Client.PatchEndpoint(ctx, "acme", endpoint.ID, move)
+		testkit.Refused(t, err, http.StatusUnprocessableEntity)
+		move.Headers = map[string]string{}
+		testkit.Equal(t, "still unreadable", testkit.Must(s.Client.PatchEndpoint(ctx, "acme", endpoint.ID, move))(t).SecretUnreadable, false)
+	})
+}

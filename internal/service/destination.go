@@ -106,6 +106,9 @@ func (s *Service) applyDestination(e, before *webhook.Endpoint, in resource.Endp
 	if c.Unreadable && (in.Headers != nil || in.Auth != nil || c.Userinfo != "") {
 		c.Unreadable = false // what is given takes the place of what was lost
 	}
+	if c.Unreadable && !sameOrigin { // they may open again, once their key is back
+		return giveAgain("headers", "them again, or {} for none")
+	}
 	return checkHeaders(c.Headers, p)
 }
 
