@@ -192,7 +192,8 @@ func TestListsFetchPagesAsNeeded(t *testing.T) {
 	equal(t, "query", s.got[2].URL.RawQuery, "cursor=2&limit=100&since=2027-01-01T00%3A00%3A00%2B01%3A00&subject=a%26b")
 
 	s.got = nil
-	for range list {
+	for _, err := range list {
+		equal(t, "error", err, nil)
 		break
 	}
 	if len(s.got) != 1 || s.got[0].URL.Query().Has("cursor") {

@@ -71,13 +71,13 @@ func Equal[T any](t testing.TB, what string, got, want T) {
 }
 
 // Refused stops the test unless err is a problem with a status, and returns it.
-func Refused(t testing.TB, err error, status int) *resource.Problem {
+func Refused(t testing.TB, err error, status int) resource.Problem {
 	t.Helper()
 	problem, ok := errors.AsType[*resource.Problem](err)
 	if !ok || problem.Status != status {
 		t.Fatalf("got %#v, want a %d", err, status)
 	}
-	return problem
+	return *problem
 }
 
 // Log is output that can be read while it is being written.

@@ -72,7 +72,7 @@ func spawn(t testing.TB, stderr *Log, env, args []string) *Command {
 	t.Helper()
 	c := &Command{Stdout: &Log{}, Stderr: stderr, t: t, cmd: exec.Command(Binary(t), args...), exited: make(chan struct{})}
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "HOOKLINE_") })
-	c.cmd.Env, c.cmd.Dir, c.cmd.Stdout, c.cmd.Stderr = append(inherited, env...), t.TempDir(), c.Stdout, c.Stderr
+	c.cmd.Env, c.cmd.Dir, c.cmd.Stdout, c.cmd.Stderr = slices.Concat(inherited, env), t.TempDir(), c.Stdout, c.Stderr
 	Check(t, c.cmd.Start())
 	go func() {
 		_ = c.cmd.Wait() // the exit code says it
