@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -108,16 +109,9 @@ func (c conn) searchLog(q logQuery, limit int) ([]cursor, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Arithmetic hides the other filters from the planner.
 	for _, column := range []string{"event", "workspace", "lane", "subject", "type", "status"} {
-		if slices.Contains(scan.columns, column) {
-			continue
-		}
-		switch value := q.filters[column].(type) {
-		case int64:
-			scan.and(column+" + 0 = %s", value)
-		case string:
-			scan.and(column+" || '' = %s", value)
+		if value := q.filters[column]; value != nil && !slices.Contains(scan.columns, column) {
+			scan.check(column+" = %s", value)
 		}
 	}
 	return scan.run(c, limit, 0)
@@ -145,38 +139,59 @@ func (c conn) sparsest(scans []*logScan) (best *logScan, err error) {
 // logScan is a walk back through one index.
 type logScan struct {
 	logIndex
-	where []string
-	args  []any
+	bounds []string // what the index answers
+	checks []string // what is asked of each row
+	args   []any
 }
 
-func (s *logScan) and(format string, values ...any) {
+func (s *logScan) bound(format string, values ...any) {
+	s.bounds = append(s.bounds, s.bind(format, values))
+}
+func (s *logScan) check(format string, values ...any) {
+	s.checks = append(s.checks, s.bind(format, values))
+}
+
+func (s *logScan) bind(format string, values []any) string {
 	placeholders := make([]any, len(values))
 	for i, value := range values {
 		s.args = append(s.args, value)
 		placeholders[i] = fmt.Sprintf("$%d", len(s.args))
 	}
-	s.where = append(s.where, fmt.Sprintf(format, placeholders...))
+	return fmt.Sprintf(format, placeholders...)
 }
 
+// pinned reports whether PostgreSQL must be kept from using the primary key
+// instead. Given a list of values for the first column, and that column in
+// ORDER BY, it finds no other index with the right order.
+func (x logIndex) pinned() bool { return x.name != "" && !x.narrow && !x.byPosition }
+
 func (c conn) newLogScan(q logQuery, x logIndex) (*logScan, error) {
-	s := &logScan{logIndex: x}
-	for _, column := range x.columns {
-		s.and(column+" = %s", q.filters[column])
+	s := &logScan{logIndex: x, bounds: []string{cmp.Or(x.condition, "TRUE")}, checks: []string{"TRUE"}}
+	for i, column := range x.columns {
+		if i == 0 && x.pinned() {
+			s.bound(column+" IN (%s, %[1]s)", q.filters[column])
+		} else {
+			s.bound(column+" = %s", q.filters[column])
+		}
 	}
-	if x.condition != "" {
-		s.and(x.condition)
-	}
+	// An open end is left out, since a planner with no statistics takes any range for tiny.
 	if !x.byPosition {
-		s.and("id >= %s AND id < %s", q.since, min(q.until, q.before.id))
+		if q.since > 0 {
+			s.bound("id >= %s", q.since)
+		}
+		if end := min(q.until, q.before.id); end < math.MaxInt64 {
+			s.bound("id < %s", end)
+		}
 		return s, nil
 	}
 	from, to, err := c.positions(q.filters["lane"], q.since, q.until)
-	end := q.before
-	if to < end.position {
-		end = cursor{math.MaxInt64, to}
+	if from > 0 {
+		s.bound("position >= %s", from)
 	}
-	s.and("position >= %s AND (position, id) < (%s, %s)", from, end.position, end.id)
-	s.and("id + 0 >= %s AND id + 0 < %s", q.since, q.until)
+	if end := min(to, q.before.position); end < math.MaxInt64 {
+		s.bound("position <= %s", end)
+	}
+	s.check("(position, id) < (%s, %s) AND id >= %s AND id < %s", q.before.position, q.before.id, q.since, q.until)
 	return s, err
 }
 
@@ -187,9 +202,13 @@ func (s *logScan) run(c conn, limit, offset int) ([]cursor, error) {
 	}
 	if s.byPosition {
 		position, order = "position", "position DESC, id DESC"
+	} else if s.pinned() {
+		order = s.columns[0] + " DESC, id DESC"
 	}
-	text := fmt.Sprintf("SELECT id, %s FROM %s WHERE %s ORDER BY %s LIMIT $%d OFFSET $%d",
-		position, from, strings.Join(s.where, " AND "), order, len(s.args)+1, len(s.args)+2)
+	// Inside coalesce, the checks suggest no other index, and are expected to
+	// pass half of the rows: a planner that expects few would fetch and sort all.
+	text := fmt.Sprintf("SELECT id, %s FROM %s WHERE %s AND coalesce(%s, FALSE) ORDER BY %s LIMIT $%d OFFSET $%d",
+		position, from, strings.Join(s.bounds, " AND "), strings.Join(s.checks, " AND "), order, len(s.args)+1, len(s.args)+2)
 	return collect(c.rows(text, slices.Concat(s.args, []any{limit, offset})...), func(c *cursor) []any { return []any{&c.id, &c.position} })
 }
 
