@@ -96,7 +96,7 @@ func (s *Service) Replay(ctx context.Context, scope Scope, id string, in resourc
 	if err != nil {
 		return resource.Replay{}, err
 	}
-	out, err := s.store.Replay(ctx, scope.Workspace, endpoint, in.Since, cmp.Or(in.Limit, maxReplay))
+	out, err := s.store.Replay(ctx, endpoint.Key, in.Since, cmp.Or(in.Limit, maxReplay))
 	if err != nil || out.Replayed == 0 {
 		return out, err
 	}

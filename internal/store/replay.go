@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -26,8 +25,8 @@ func (r *replayRow) columns() []any { return []any{&r.id, &r.lane, &r.position} 
 
 // Replay puts up to limit of an endpoint's failed and dropped deliveries back
 // at the start of their schedule, oldest first, going on with its round.
-func (s *Store) Replay(ctx context.Context, workspace *webhook.Workspace, endpoint *webhook.Endpoint, since time.Time, limit int) (resource.Replay, error) {
-	c, lane := s.read(ctx), endpoint.Key
+func (s *Store) Replay(ctx context.Context, lane int64, since time.Time, limit int) (resource.Replay, error) {
+	c := s.read(ctx)
 	after, err := c.roundPosition(lane, since, s.Now())
 	if err != nil {
 		return resource.Replay{}, err
@@ -70,9 +69,6 @@ func (s *Store) Replay(ctx context.Context, workspace *webhook.Workspace, endpoi
 			return false, err
 		}
 		answer.Replayed += replayed
-		if endpoint.Ordering != resource.OrderNone && replayed > 0 {
-			t.changed(workspaceKey(workspace.ID)) // lower numbers go ahead of what its lane has in memory
-		}
 		if len(rows) == 0 && !answer.HasMore {
 			return false, t.exec(`DELETE FROM hookline.replay_rounds WHERE lane = $1`, lane)
 		}
@@ -94,10 +90,19 @@ func (t *tx) restart(rows []replayRow) (restarted int, err error) {
 	if len(rows) == 0 {
 		return 0, nil
 	}
-	ids := make([]int64, len(rows))
-	for i, row := range rows {
-		ids[i] = row.id
+	var ids, lanes []int64
+	for _, row := range rows {
+		ids, lanes = append(ids, row.id), append(lanes, row.lane)
 		t.ledger[row.lane].wake(t.now)
+	}
+	// Under ordering, lower numbers go ahead of what a lane has in memory.
+	ordered, err := column[string](t.rows(`SELECT DISTINCT w.public_id FROM hookline.endpoints e
+		JOIN hookline.workspaces w ON w.id = e.workspace WHERE e.id = ANY($1) AND e.ordering <> 'none' AND w.deleted_at = 0`, slices.Compact(lanes)))
+	if err != nil {
+		return 0, err
+	}
+	for _, workspace := range ordered {
+		t.changed(workspaceKey(workspace))
 	}
 	return t.change(`UPDATE hookline.deliveries SET status = 'pending', step = 0, due_at = $2, updated_at = $2, cause = '', message = ''
 		WHERE id = ANY($1) AND status || '' IN ('failed', 'dropped') AND `+replayable, ids, t.now)
@@ -125,21 +130,12 @@ func (s *Store) ReplayAll(ctx context.Context, in resource.ReplayAllInput) (answ
 	err = s.sweep(ctx, func(t *tx) (more bool, err error) {
 		step := rows[:min(len(rows), sweepSize)]
 		rows = rows[len(step):]
-		lanes := map[int64]bool{}
+		var lanes []int64
 		for _, row := range step {
-			lanes[row.lane] = true
+			lanes = append(lanes, row.lane)
 		}
-		ids := slices.Collect(maps.Keys(lanes))
-		if err := t.lockLanes(ids...); err != nil {
+		if err := t.lockLanes(lanes...); err != nil {
 			return false, err
-		}
-		ordered, err := column[string](t.rows(`SELECT DISTINCT w.public_id FROM hookline.endpoints e
-			JOIN hookline.workspaces w ON w.id = e.workspace WHERE e.id = ANY($1) AND e.ordering <> 'none' AND w.deleted_at = 0`, ids))
-		if err != nil {
-			return false, err
-		}
-		for _, workspace := range ordered {
-			t.changed(workspaceKey(workspace))
 		}
 		replayed, err := t.restart(slices.DeleteFunc(step, func(r replayRow) bool { return t.ledger[r.lane] == nil }))
 		answer.Replayed += replayed
