@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
 
@@ -22,7 +23,7 @@ func (a *API) publishRoutes() {
 		Name: "Idempotency-Key", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
 		Description: "A repeat within 24 hours gets the first answer, and a different event under the same key 409.",
 	})
-	a.serve(single, func(c call) (any, error) {
+	a.servePublish(single, func(c call) (any, error) {
 		body, release, err := a.readBody(c.request, int64(config.MaxEventSize+config.MaxURLSize+eventOverhead))
 		if err != nil {
 			return nil, err
@@ -37,7 +38,7 @@ func (a *API) publishRoutes() {
 
 	batch := Route{"publishBatch", http.MethodPost, "/v1/events/batch", access.Publish, http.StatusAccepted, "Publish events, all or none"}
 	a.describe(batch, reflect.TypeFor[resource.Batch](), reflect.TypeFor[resource.BatchReceipt]())
-	a.serve(batch, func(c call) (any, error) {
+	a.servePublish(batch, func(c call) (any, error) {
 		body, release, err := a.readBody(c.request, int64(config.MaxBatchSize))
 		if err != nil {
 			return nil, err
@@ -48,5 +49,21 @@ func (a *API) publishRoutes() {
 			return nil, err
 		}
 		return a.service.PublishBatch(c.ctx, c.Caller, events)
+	})
+}
+
+// servePublish is serve, with the request traced and its refusal counted.
+func (a *API) servePublish(route Route, handler func(call) (any, error)) {
+	telemetry := a.service.Telemetry()
+	a.serve(route, func(c call) (any, error) {
+		c.ctx = telemetry.BeginPublish(c.ctx, c.request.Header.Get("Traceparent"))
+		out, err := handler(c)
+		status := route.Status
+		if err != nil {
+			problem, _ := webhook.ProblemOf(err)
+			status = problem.Status
+		}
+		telemetry.EndPublish(c.ctx, c.Workspace, status)
+		return out, err
 	})
 }

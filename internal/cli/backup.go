@@ -1,3 +1,102 @@
 package cli
 
-type backupCommand struct{}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/server"
+	"github.com/hookline/hookline/internal/store"
+)
+
+type backupCommand struct {
+	To      string `arg:"" name:"folder" type:"path" help:"The data folder to make. It must not exist yet."`
+	WithKey bool   `help:"Copy the generated encryption key too. Whoever has the backup can then read every secret in it."`
+
+	config.Config `embed:""`
+}
+
+func (c *backupCommand) Run(ctx context.Context, terminal Terminal) error {
+	if c.DatabaseURL != "" {
+		return errors.New("backup copies SQLite; for PostgreSQL use pg_dump, and keep the encryption keys")
+	}
+	if c.WithKey && len(c.EncryptionKeys) > 0 {
+		return errors.New("--with-key: the keys come from --encryption-keys, not from the data folder; keep them yourself")
+	}
+	if _, err := os.Lstat(c.To); err == nil {
+		return fmt.Errorf("%s already exists; name a new folder", c.To)
+	}
+	if err := visit(ctx, &c.Config, terminal, func(st *store.Store) error { return c.write(ctx, st) }); err != nil {
+		return err
+	}
+	fmt.Fprintf(terminal.Out, "Backed up to %s.\n%s\nTo restore, run hookline serve --start-paused with --data naming a copy of it.\n", c.To, c.keyAdvice())
+	return nil
+}
+
+func (c *backupCommand) keyAdvice() string {
+	switch {
+	case c.WithKey:
+		return "It holds the encryption key, so guard it as you would the secrets themselves."
+	case len(c.EncryptionKeys) > 0:
+		return "It holds no encryption key, and cannot be restored without today's --encryption-keys."
+	}
+	return "It holds no encryption key, and cannot be restored without the server's: keep a copy of " +
+		filepath.Join(c.Data, server.KeyFile) + ", or of its --encryption-keys, somewhere else."
+}
+
+// write makes the folder appear whole and on disk, or not at all.
+func (c *backupCommand) write(ctx context.Context, st *store.Store) error {
+	parent := filepath.Dir(c.To)
+	draft, err := os.MkdirTemp(parent, filepath.Base(c.To)+".partial-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+
+	if c.WithKey {
+		key, err := os.ReadFile(filepath.Join(c.Data, server.KeyFile))
+		if err != nil {
+			return fmt.Errorf("--with-key: %w", err)
+		}
+		if err := createSynced(filepath.Join(draft, server.KeyFile), func(file *os.File) error {
+			_, err := file.Write(key)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	err = createSynced(filepath.Join(draft, store.SQLiteFile), func(file *os.File) error { return st.Backup(ctx, file.Name()) })
+	if err != nil {
+		return fmt.Errorf("copy the database: %w", err)
+	}
+	if err := syncFolder(draft); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, c.To); err != nil { // a folder replaces neither a file nor a folder
+		return err
+	}
+	return syncFolder(parent)
+}
+
+func createSynced(path string, fill func(*os.File) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(file), file.Sync(), file.Close())
+}
+
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" { // which cannot
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

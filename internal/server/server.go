@@ -57,6 +57,7 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	if opts.Clock == nil {
 		opts.Clock = &clock.Clock{}
 	}
+	redirectStandardLog(opts.Log)
 	s := &Server{failed: make(chan error, 1)}
 	defer func() {
 		if err != nil {
@@ -92,7 +93,12 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 
 // open connects the parts, none of which does anything yet.
 func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (parts service.Parts, err error) {
-	parts = service.Parts{Config: cfg, Log: opts.Log, Telemetry: &telemetry.Telemetry{}}
+	parts = service.Parts{Config: cfg, Log: opts.Log}
+	if parts.Telemetry, err = telemetry.New(ctx, cfg.OTLPEndpoint, cfg.TraceRatio, opts.Log); err != nil {
+		return parts, err
+	}
+	s.onStop(parts.Telemetry.Close)
+
 	options := egress.Options{CAFile: cfg.CAFile, Proxy: cfg.EgressProxy, MaxResponseHeaderBytes: int64(cfg.MaxResponseHeaderSize),
 		MaxIdleConns: dispatch.MaxOpenRequests(), Resolver: opts.Resolver, Dial: opts.Dial}
 	for _, network := range cfg.AllowNetworks {

@@ -36,12 +36,12 @@ type Pruner struct {
 	tables    map[string]*table
 	tidiedAt  time.Time
 	bookmark  bookmark
-	scrubbed  scrubbed
+	scrubbing scrubbing
 }
 
 // NewPruner returns a pruner that keeps the log for so long; 0 is for ever.
 func (s *Store) NewPruner(retention time.Duration) *Pruner {
-	return &Pruner{store: s, retention: retention, scrubbed: scrubbed{outdated: true}}
+	return &Pruner{store: s, retention: retention}
 }
 
 // chore removes up to a page of rows, and reports whether there may be more.

@@ -1,9 +1,6 @@
 package store
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 // purgeWorkspaces removes all that deleted workspaces hold, at once. A request
 // that began before the deletion may still add a row, so the workspace's own is
@@ -60,47 +57,4 @@ func (p *Pruner) purges(workspace int64) []chore {
 		}
 	}
 	return stages
-}
-
-// settingErased changes with every erasure that somebody asked for.
-const settingErased = "erased_at"
-
-// erased asks for the files to be scrubbed of what the transaction removes.
-func (t *tx) erased() error {
-	if t.engine.shared() {
-		return nil
-	}
-	return t.putSetting(settingErased, t.now.String())
-}
-
-// scrubInterval paces the scrubs that follow retention, which never stops removing.
-const scrubInterval = time.Minute
-
-// scrubbed is the last scrub.
-type scrubbed struct {
-	at       time.Time
-	erasure  string // the value of settingErased that it covered
-	outdated bool   // rows have been removed since
-}
-
-// scrub empties SQLite's WAL, which holds pages as they were before a deletion
-// overwrote them. PostgreSQL offers nothing like it.
-func (p *Pruner) scrub(ctx context.Context) (bool, error) {
-	engine, ok := p.store.engine.(*sqliteEngine)
-	if !ok {
-		return false, nil
-	}
-	next := scrubbed{at: p.store.Now()}
-	err := p.store.read(ctx).row(`SELECT value FROM hookline.settings WHERE name = $1`, settingErased).scan(&next.erasure)
-	if err := optional(err); err != nil {
-		return false, err
-	}
-	if last := p.scrubbed; next.erasure == last.erasure && (!last.outdated || next.at.Sub(last.at).Abs() < scrubInterval) {
-		return false, nil
-	}
-	if err := engine.checkpoint(ctx); err != nil {
-		return false, err
-	}
-	p.scrubbed = next
-	return false, nil
 }

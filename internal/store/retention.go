@@ -36,7 +36,7 @@ func (p *Pruner) remove(ctx context.Context, rows []doomed, step func(t *tx, ids
 	if len(rows) == 0 {
 		return false, nil
 	}
-	p.scrubbed.outdated = true
+	p.scrubbing.wanted = true
 	return len(rows) == pageSize, p.store.sweep(ctx, func(t *tx) (bool, error) {
 		var ids, events, lanes []int64
 		for size := int64(0); len(rows) > 0 && len(ids) < sweepSize && size < stepBytes; rows = rows[1:] {

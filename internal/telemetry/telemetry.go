@@ -1,21 +1,77 @@
 // Package telemetry reports metrics to Prometheus and traces to OpenTelemetry.
+// Labels come from closed sets, and nothing here is given a URL's path, a
+// header or a payload to report.
 package telemetry
 
 import (
 	"context"
+	"log/slog"
+	"net/http"
+	"strconv"
 
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
 
 // Telemetry takes note of traffic. It is safe for concurrent use.
-type Telemetry struct{}
+type Telemetry struct {
+	metrics *metrics
+	tracing *tracing // nil when it is off
+}
+
+// New returns telemetry that sends a share of traces to an OTLP/HTTP endpoint,
+// or with "" traces nothing.
+func New(ctx context.Context, otlpEndpoint string, traceRatio float64, log *slog.Logger) (t *Telemetry, err error) {
+	t = &Telemetry{metrics: newMetrics()}
+	if otlpEndpoint != "" {
+		t.tracing, err = newTracing(ctx, otlpEndpoint, traceRatio, log)
+	}
+	return t, err
+}
+
+// Close sends the spans that are waiting.
+func (t *Telemetry) Close() {
+	if t.tracing != nil {
+		t.tracing.close()
+	}
+}
+
+// BeginPublish notes a publish request, and the traceparent that it came with.
+func (t *Telemetry) BeginPublish(ctx context.Context, traceParent string) context.Context {
+	if t.tracing == nil {
+		return ctx
+	}
+	return t.tracing.beginPublish(ctx, traceParent)
+}
+
+// EndPublish notes the answer to the request that ctx was made for. A batch has no workspace.
+func (t *Telemetry) EndPublish(ctx context.Context, workspace *webhook.Workspace, status int) {
+	if status >= http.StatusBadRequest {
+		t.metrics.refused.WithLabelValues(strconv.Itoa(status)).Inc()
+	}
+	if t.tracing != nil {
+		endPublish(ctx, workspace, status)
+	}
+}
 
 // Published notes events that have been stored.
-func (t *Telemetry) Published(events, deliveries int) {}
+func (t *Telemetry) Published(events, deliveries int) {
+	t.metrics.events.Add(float64(events))
+	t.metrics.deliveries.Add(float64(deliveries))
+}
 
 // Attempted notes an attempt, and the state that it left its delivery in.
-func (t *Telemetry) Attempted(d *webhook.Delivery, a *webhook.Attempt, status resource.Status) {}
+func (t *Telemetry) Attempted(d *webhook.Delivery, a *webhook.Attempt, status resource.Status) {
+	t.metrics.attempted(d, a, status)
+	if t.tracing != nil && d.Event.Trace != "" {
+		t.tracing.attempted(d, a, status)
+	}
+}
 
-// TraceParent returns the W3C traceparent of the span in ctx, or "".
-func (t *Telemetry) TraceParent(ctx context.Context) string { return "" }
+// TraceParent returns the W3C traceparent of the span in ctx, or "" if it is not being traced.
+func (t *Telemetry) TraceParent(ctx context.Context) string {
+	if t.tracing == nil {
+		return ""
+	}
+	return traceParentOf(ctx)
+}

@@ -1,0 +1,57 @@
+# Example Prometheus rules. They assume one installation, scraped as job="hookline".
+groups:
+  - name: hookline
+    rules:
+      - alert: HooklineDown
+        expr: up{job="hookline"} == 0 or absent(up{job="hookline"})
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: Hookline cannot be scraped.
+      - alert: HooklineNotReady
+        expr: hookline_ready == 0
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its database, or cannot write to it."
+          description: Check the database and its free disk space. /readyz and the log give the cause.
+      - alert: HooklineRefusesPublishes
+        expr: sum(rate(hookline_publishes_refused_total{status=~"5.."}[5m])) > 0
+        for: 10m
+        labels: {severity: page}
+        annotations:
+          summary: Publishing keeps being refused for overload or a fault.
+      - alert: HooklineDeliveriesAreLate
+        expr: max(hookline_oldest_due_delivery_age_seconds) > 900 and max(hookline_paused) == 0
+        for: 15m
+        labels: {severity: ticket}
+        annotations:
+          summary: A delivery has been due for over 15 minutes.
+          description: An endpoint that is paused, rate-limited, ordered or slow also causes this. See GET /v1/deliveries?status=pending.
+      - alert: HooklineMostAttemptsFail
+        expr: |
+          sum(rate(hookline_attempts_total{outcome!="success"}[10m])) / sum(rate(hookline_attempts_total[10m])) > 0.5
+          and sum(rate(hookline_attempts_total[10m])) > 1
+        for: 15m
+        labels: {severity: page}
+        annotations:
+          summary: More than half of all attempts fail.
+          description: When one cause dominates over many endpoints, look at this side's DNS, proxy and certificates.
+      - alert: HooklineIsSlow
+        expr: histogram_quantile(0.5, sum by (le) (rate(hookline_delivery_latency_seconds_bucket[10m]))) > 10
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: The median delivery arrives over 10 seconds after it was published.
+      - alert: HooklineLeftPaused
+        expr: max(hookline_paused) == 1
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: The whole server has been paused for 30 minutes.
+      - alert: HooklineIsShortOfFiles
+        expr: process_open_fds{job="hookline"} / process_max_fds{job="hookline"} > 0.8
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $labels.instance }} uses over 80% of its file descriptors."

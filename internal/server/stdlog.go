@@ -1,0 +1,23 @@
+package server
+
+import (
+	"bytes"
+	"log"
+	"log/slog"
+)
+
+// redirectStandardLog takes over the process's standard logger. Through it,
+// net/http quotes what a receiver sent unasked, which may echo a payload or a
+// secret. Only the place of each call is passed on.
+func redirectStandardLog(to *slog.Logger) {
+	log.SetFlags(log.Lshortfile)
+	log.SetOutput(strayLog{to})
+}
+
+type strayLog struct{ log *slog.Logger }
+
+func (s strayLog) Write(line []byte) (int, error) {
+	place, _, _ := bytes.Cut(line, []byte(": "))
+	s.log.Debug("a library's message was withheld", "from", string(place))
+	return len(line), nil
+}

@@ -1,0 +1,123 @@
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const outcomeSuccess = "success"
+
+// metrics are what this node has done since it started.
+type metrics struct {
+	registry                         *prometheus.Registry
+	events, deliveries               prometheus.Counter
+	succeeded, exhausted             prometheus.Counter
+	refused, attempts                *prometheus.CounterVec
+	attemptDuration, deliveryLatency prometheus.Histogram
+}
+
+func newMetrics() *metrics {
+	m := &metrics{registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(m.registry)
+
+	m.events = add.NewCounter(prometheus.CounterOpts{Name: "hookline_events_published_total", Help: "Events stored."})
+	m.deliveries = add.NewCounter(prometheus.CounterOpts{Name: "hookline_deliveries_created_total", Help: "Deliveries made for those events."})
+	m.exhausted = add.NewCounter(prometheus.CounterOpts{Name: "hookline_deliveries_failed_total", Help: "Deliveries whose last attempt failed."})
+	m.refused = add.NewCounterVec(prometheus.CounterOpts{Name: "hookline_publishes_refused_total",
+		Help: "Authorized publish requests that were refused, by HTTP status."}, []string{"status"})
+	m.attempts = add.NewCounterVec(prometheus.CounterOpts{Name: "hookline_attempts_total",
+		Help: "Attempts, by success or the cause of failure."}, []string{"outcome"})
+	m.attemptDuration = add.NewHistogram(prometheus.HistogramOpts{Name: "hookline_attempt_duration_seconds",
+		Help: "How long attempts took.", Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30}})
+	m.deliveryLatency = add.NewHistogram(prometheus.HistogramOpts{Name: "hookline_delivery_latency_seconds",
+		Help:    "From publishing to the end of the successful attempt, retries and replays included.",
+		Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 60, 600, 3600, 86400}})
+
+	// A series that starts at zero lets an alert see its first increase.
+	m.succeeded = m.attempts.WithLabelValues(outcomeSuccess)
+	for _, cause := range []webhook.Cause{webhook.CauseStatus, webhook.CauseRedirect, webhook.CauseTimeout, webhook.CauseDNS,
+		webhook.CauseRefused, webhook.CauseTLS, webhook.CauseBlocked, webhook.CauseAuth, webhook.CauseNetwork} {
+		m.attempts.WithLabelValues(string(cause))
+	}
+	for _, status := range []string{"400", "409", "413", "422", "500", "503"} {
+		m.refused.WithLabelValues(status)
+	}
+	return m
+}
+
+func (m *metrics) attempted(d *webhook.Delivery, a *webhook.Attempt, status resource.Status) {
+	m.attemptDuration.Observe(a.Duration.Seconds())
+	if !a.Succeeded() {
+		m.attempts.WithLabelValues(string(a.Cause)).Inc()
+		if status == resource.Failed && d.Scheduled() {
+			m.exhausted.Inc()
+		}
+		return
+	}
+	m.succeeded.Inc()
+	if d.Scheduled() {
+		m.deliveryLatency.Observe(max(a.StartedAt.Add(a.Duration).Sub(webhook.TimeOf(d.Event.Key)), 0).Seconds())
+	}
+}
+
+// Standing is the state of the server at a moment. But for Ready, it is the same on every node.
+type Standing struct {
+	Ready, Paused bool
+	Nodes         int
+	Backlog       resource.Backlog
+	Now           time.Time
+}
+
+// standingTimeout leaves a scrape time to report the rest when the database hangs.
+const standingTimeout = 5 * time.Second
+
+// Handler answers scrapes, calling read for each. When that fails only Ready is
+// reported of its result, so an outage does not look like an empty backlog.
+func (t *Telemetry) Handler(read func(context.Context) (Standing, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), standingTimeout)
+		defer cancel()
+		standing, err := read(ctx)
+		all := prometheus.Gatherers{t.metrics.registry, standing.gauges(err == nil)}
+		promhttp.HandlerFor(all, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
+	})
+}
+
+func (s Standing) gauges(complete bool) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	add := promauto.With(registry)
+	gauge := func(name, help string, value float64) {
+		add.NewGauge(prometheus.GaugeOpts{Name: name, Help: help}).Set(value)
+	}
+	gauge("hookline_ready", "1 while /readyz succeeds on this node.", oneIf(s.Ready))
+	if !complete {
+		return registry
+	}
+	gauge("hookline_paused", "1 while the whole server holds its deliveries.", oneIf(s.Paused))
+	gauge("hookline_nodes", "Nodes that take work.", float64(s.Nodes))
+	gauge("hookline_oldest_due_delivery_age_seconds", "How long the oldest delivery that is due has waited.",
+		max(s.Now.Sub(*cmp.Or(s.Backlog.OldestDueAt, &s.Now)), 0).Seconds())
+	backlog := add.NewGaugeVec(prometheus.GaugeOpts{Name: "hookline_backlog_deliveries",
+		Help: "Unfinished deliveries, counted up to a limit."}, []string{"state"})
+	backlog.WithLabelValues("pending").Set(float64(s.Backlog.Pending))
+	backlog.WithLabelValues("retrying").Set(float64(s.Backlog.Retrying))
+	return registry
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

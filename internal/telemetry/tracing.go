@@ -1,0 +1,107 @@
+package telemetry
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/propagation"
+	sdkresource "go.opentelemetry.io/otel/sdk/resource"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+const (
+	// flushTimeout is how long a collector that does not answer can delay stopping.
+	flushTimeout = 3 * time.Second
+
+	traceParentKey = "traceparent"
+	statusCodeKey  = attribute.Key("http.response.status_code")
+)
+
+type tracing struct {
+	provider *sdktrace.TracerProvider
+	tracer   trace.Tracer
+}
+
+func newTracing(ctx context.Context, endpoint string, ratio float64, log *slog.Logger) (*tracing, error) {
+	client, err := newCollector(endpoint, log)
+	if err != nil {
+		return nil, err
+	}
+	exporter, err := otlptrace.New(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	origin, err := sdkresource.New(ctx, sdkresource.WithAttributes(attribute.String("service.name", "hookline")), sdkresource.WithFromEnv())
+	if err != nil {
+		return nil, err
+	}
+	provider := sdktrace.NewTracerProvider(sdktrace.WithResource(origin), sdktrace.WithBatcher(exporter),
+		sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.TraceIDRatioBased(ratio))))
+	return &tracing{provider, provider.Tracer("hookline")}, nil
+}
+
+func (t *tracing) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
+	defer cancel()
+	_ = t.provider.Shutdown(ctx) // lost spans are no reason to report a failed stop
+}
+
+// under returns ctx with a remote parent, or as it is if traceParent is not valid.
+func under(ctx context.Context, traceParent string) context.Context {
+	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{traceParentKey: traceParent})
+}
+
+func traceParentOf(ctx context.Context) string {
+	if !trace.SpanContextFromContext(ctx).IsSampled() {
+		return ""
+	}
+	carrier := propagation.MapCarrier{}
+	propagation.TraceContext{}.Inject(ctx, carrier)
+	return carrier[traceParentKey]
+}
+
+func (t *tracing) beginPublish(ctx context.Context, traceParent string) context.Context {
+	ctx, _ = t.tracer.Start(under(ctx, traceParent), "publish", trace.WithSpanKind(trace.SpanKindServer))
+	return ctx
+}
+
+func endPublish(ctx context.Context, workspace *webhook.Workspace, status int) {
+	span := trace.SpanFromContext(ctx)
+	span.SetAttributes(statusCodeKey.Int(status))
+	if workspace != nil {
+		span.SetAttributes(attribute.String("hookline.workspace.id", workspace.ID))
+	}
+	if status >= http.StatusInternalServerError {
+		span.SetStatus(codes.Error, "")
+	}
+	span.End()
+}
+
+// attempted records the span afterwards, so that sending need not know of tracing.
+func (t *tracing) attempted(d *webhook.Delivery, a *webhook.Attempt, status resource.Status) {
+	_, span := t.tracer.Start(under(context.Background(), d.Event.Trace), "attempt",
+		trace.WithSpanKind(trace.SpanKindClient), trace.WithTimestamp(a.StartedAt), trace.WithAttributes(
+			attribute.String("hookline.event.id", webhook.EventID.Format(d.Event.Key)),
+			attribute.String("hookline.event.type", d.Event.Type),
+			attribute.String("hookline.delivery.id", webhook.DeliveryID.Format(d.Key)),
+			attribute.String("hookline.delivery.kind", string(d.Kind)),
+			attribute.String("hookline.delivery.status", string(status)),
+			attribute.Int("hookline.attempt.number", d.Attempts+1)))
+	if a.StatusCode != 0 {
+		span.SetAttributes(statusCodeKey.Int(a.StatusCode))
+	}
+	if !a.Succeeded() {
+		span.SetAttributes(attribute.String("error.type", string(a.Cause)))
+		span.SetStatus(codes.Error, "")
+	}
+	span.End(trace.WithTimestamp(a.StartedAt.Add(a.Duration)))
+}
