@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/hookline/hookline/internal/testkit"
@@ -17,7 +18,7 @@ func TestSyncPublishesOnlyCounts(t *testing.T) {
 
 	for _, name := range []string{"documents.indexed", "documents.failed"} {
 		_, err := h.hookline.Client.Publish(t.Context(), syncWorkspace, resource.EventInput{Type: name, Data: []byte(`{"count":1,"name":"a"}`)})
-		testkit.Refused(t, err, 422)
+		testkit.Equal(t, "the member refused", strings.HasPrefix(testkit.Refused(t, err, 422).Member, "data"), true)
 	}
 }
 

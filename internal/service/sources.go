@@ -13,7 +13,7 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
-// InboundPath, followed by a source's id, is where its provider posts.
+// InboundPath is the start of a source's URL path, which ends in its id.
 const InboundPath = "/in/"
 
 const maxSourceSecret = 1024
