@@ -33,7 +33,10 @@ func (s *Service) CreateKey(ctx context.Context, scope Scope, in resource.KeyInp
 
 	token := access.APIKey.New()
 	key := store.APIKey{Key: s.store.NewKey(), Hash: access.Hash(token), Hint: token[len(token)-4:], Name: in.Name, Scope: in.Scope,
-		WorkspaceID: in.Workspace, MemberID: in.Member, ValidUntil: in.ExpiresAt.UTC().Truncate(time.Millisecond)}
+		WorkspaceID: in.Workspace, MemberID: in.Member}
+	if in.ExpiresAt != nil {
+		key.ValidUntil = in.ExpiresAt.UTC().Truncate(time.Millisecond)
+	}
 	add := func(c *store.Change) error {
 		if err := c.AddAPIKey(key); err != nil {
 			return err
@@ -69,7 +72,7 @@ func checkKeyInput(in resource.KeyInput, now time.Time) error {
 		return webhook.Invalid("workspace", `give either this or "all_workspaces":true`)
 	case in.Member != "" && in.Workspace == "":
 		return webhook.Invalid("member", "needs workspace, since a member belongs to one")
-	case !in.ExpiresAt.IsZero() && (!in.ExpiresAt.After(now) || in.ExpiresAt.UTC().Year() > 9999):
+	case in.ExpiresAt != nil && (!in.ExpiresAt.After(now) || in.ExpiresAt.UTC().Year() > 9999):
 		return webhook.Invalid("expires_at", "must be in the future, and before the year 10000")
 	}
 	return webhook.CheckLine("name", in.Name, webhook.MaxName)
@@ -105,7 +108,10 @@ func (s *Service) Keys(ctx context.Context, scope Scope, query resource.KeyQuery
 		workspace = w.Key
 	}
 	page, err := s.store.APIKeys(ctx, workspace, scope.Caller.MemberKey, query.Paging)
-	return store.MapPage(page, describeKey), err
+	return store.MapPage(page, func(key store.APIKey) resource.Key {
+		key.LastUsedAt = s.keyUses.last(key)
+		return describeKey(key)
+	}), err
 }
 
 // RevokeKey removes one of the keys that Keys lists for the caller.

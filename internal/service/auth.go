@@ -60,6 +60,7 @@ func (s *Service) keyHolder(ctx context.Context, hash string) (access.Caller, er
 	if !key.ValidUntil.IsZero() && !now.Before(key.ValidUntil) {
 		return access.Caller{}, errKeyExpired
 	}
+	s.keyUses.note(key.Key, now)
 	caller := access.Caller{Key: access.KeyID.Format(key.Key), Scope: key.Scope, Member: key.MemberID, MemberKey: key.Member, Role: key.Role}
 	if key.Workspace == 0 {
 		return caller, nil

@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"path"
+	"testing"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/service"
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/resource"
+)
+
+const accessPassword = "correct horse battery"
+
+// accessServer adds to a server what tests of keys and sign-ins share.
+type accessServer struct {
+	*testkit.Server
+	t *testing.T
+}
+
+// accessStart starts a server with the workspace acme.
+func accessStart(t *testing.T, db *testkit.Storage, options ...testkit.Option) accessServer {
+	t.Helper()
+	s := accessServer{db.Start(options...), t}
+	s.Workspace("acme", "")
+	return s
+}
+
+// otherNode returns a second node, or on SQLite the only one.
+func (s accessServer) otherNode(options ...testkit.Option) accessServer {
+	if !s.Storage.IsPostgres() {
+		return s
+	}
+	return accessServer{s.Storage.Start(options...), s.t}
+}
+
+func (s accessServer) service() *service.Service { return s.Running.Service }
+
+// member makes or changes a member, whose email is id@example.com.
+func (s accessServer) member(workspace, id, role string) {
+	s.t.Helper()
+	testkit.Must(s.Client.PutMember(s.t.Context(), workspace, id, resource.MemberInput{Email: new(id + "@example.com"), Role: &role}))(s.t)
+}
+
+func (s accessServer) key(in resource.KeyInput) resource.Key {
+	s.t.Helper()
+	return testkit.Must(s.Client.CreateKey(s.t.Context(), in))(s.t)
+}
+
+func (s accessServer) portalToken(workspace, member string) string {
+	s.t.Helper()
+	return path.Base(testkit.Must(s.Client.CreatePortalLink(s.t.Context(), workspace, member))(s.t).URL)
+}
+
+func (s accessServer) invitationToken(workspace, member string) string {
+	s.t.Helper()
+	return path.Base(testkit.Must(s.Client.CreateInvitation(s.t.Context(), workspace, member))(s.t).URL)
+}
+
+// portalSession signs a member in by a portal link.
+func (s accessServer) portalSession(workspace, member string) string {
+	s.t.Helper()
+	return testkit.Must(s.service().RedeemPortalLink(s.t.Context(), s.portalToken(workspace, member)))(s.t).Token
+}
+
+// setPassword takes a member through an invitation.
+func (s accessServer) setPassword(workspace, member, password string) service.Grant {
+	s.t.Helper()
+	return testkit.Must(s.service().AcceptInvitation(s.t.Context(), s.invitationToken(workspace, member), password))(s.t)
+}
+
+func (s accessServer) caller(session string) access.Caller {
+	s.t.Helper()
+	return testkit.Must(s.service().Resume(s.t.Context(), session))(s.t)
+}
+
+func (s accessServer) callWith(token, method, path, body string) testkit.Answer {
+	s.t.Helper()
+	return s.Call(method, path, body, "Authorization", "Bearer "+token)
+}
+
+// expect checks the status that a token gets for a list of acme's endpoints.
+func (s accessServer) expect(what, token string, status int) {
+	s.t.Helper()
+	testkit.Equal(s.t, what, s.callWith(token, "GET", "/v1/workspaces/acme/endpoints", "").Status, status)
+}
+
+// accessError drops a call's value.
+func accessError[T any](_ T, err error) error { return err }
