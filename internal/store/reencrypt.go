@@ -37,13 +37,16 @@ func (s *Store) Reencrypt(ctx context.Context, actor string, limit int) (out res
 		// that is being rotated now is passed over, which also rules out a deadlock.
 		batch, err := collect(c.tx.rows(`SELECT owner, kind, key_tag, sealed `+toMove+` ORDER BY tries, owner LIMIT $2 FOR UPDATE SKIP LOCKED`,
 			s.ring.Tag(), limit), func(row *sealedSecret) []any { return []any{&row.owner, &row.kind, &row.tag, &row.sealed} })
-		if err != nil || len(batch) == 0 {
+		if err != nil {
 			return err
 		}
 		for _, row := range batch {
 			if err := c.tx.reseal(row, &out); err != nil {
 				return err
 			}
+		}
+		if out.Reencrypted+out.Skipped() == 0 {
+			return nil
 		}
 		return c.Audit("secrets.reencrypted", "")
 	})
@@ -123,14 +126,15 @@ func (s *Store) Unreadable(ctx context.Context, paging resource.Paging) (resourc
 			case secretCallbackURL:
 				r.Type, r.ID = "event", webhook.EventID.Format(owner)
 			case secretSource:
-				r.Type, r.ID = "source", webhook.SourceID.Format(owner)
+				r.Type = "source"
 			}
 		},
-		`SELECT s.owner, w.public_id, coalesce(e.public_id, m.public_id, ''), string_agg(s.kind, ' ')
+		`SELECT s.owner, w.public_id, coalesce(e.public_id, m.public_id, i.public_id, ''), string_agg(s.kind, ' ')
 			FROM hookline.secrets s
 			JOIN hookline.workspaces w ON w.id = s.workspace AND w.deleted_at = 0
 			LEFT JOIN hookline.endpoints e ON e.id = s.owner
 			LEFT JOIN hookline.members m ON m.id = s.owner
+			LEFT JOIN hookline.sources i ON i.id = s.owner
 			WHERE unreadable AND s.owner < $1 GROUP BY 1, 2, 3 ORDER BY 1 DESC LIMIT $2`)
 	return MapPage(page, func(r row) resource.Unreadable { return r.Unreadable }), err
 }
