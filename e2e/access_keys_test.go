@@ -46,7 +46,7 @@ func TestKeyStopsWorkingAtOnceOnEveryNode(t *testing.T) {
 		s.Workspace("acme", "")
 		other.expect("of a deleted workspace whose id is used again", key.Key, http.StatusUnauthorized)
 
-		key = used(resource.KeyInput{ExpiresAt: new(s.Clock.Now().Add(time.Hour))})
+		key = used(resource.KeyInput{ExpiresAt: s.Clock.Now().Add(time.Hour)})
 		s.Clock.Advance(time.Hour)
 		other.expect("expired", key.Key, http.StatusUnauthorized)
 		key.Key = ""
@@ -99,7 +99,6 @@ func TestBadKeyInputNamesItsCause(t *testing.T) {
 		`{"scope":"read","workspace":"missing"}`:                                       "404 ",
 		`{"scope":"read","workspace":"acme","name":"a\nb"}`:                            "422 name",
 		`{"scope":"read","workspace":"acme","expires_at":"2001-01-01T00:00:00Z"}`:      "422 expires_at",
-		`{"scope":"read","workspace":"acme","expires_at":"0001-01-01T00:00:00Z"}`:      "422 expires_at",
 		`{"scope":"read","workspace":"acme","expires_at":"9999-12-31T23:00:00-05:00"}`: "422 expires_at",
 	} {
 		problem := s.Call("POST", "/v1/keys", body).Problem()

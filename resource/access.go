@@ -34,12 +34,12 @@ type Key struct {
 
 // KeyInput creates a key.
 type KeyInput struct {
-	Scope         string     `json:"scope" enum:"publish,write,read,metrics"`
-	Name          string     `json:"name,omitempty" doc:"What the key is for."`
-	Workspace     string     `json:"workspace,omitempty" doc:"The one workspace that the key reaches."`
-	AllWorkspaces bool       `json:"all_workspaces,omitempty"`
-	Member        string     `json:"member,omitempty" doc:"The key never exceeds this member's role, and goes when they do."`
-	ExpiresAt     *time.Time `json:"expires_at,omitempty"`
+	Scope         string    `json:"scope" enum:"publish,write,read,metrics"`
+	Name          string    `json:"name,omitempty" doc:"What the key is for."`
+	Workspace     string    `json:"workspace,omitempty" doc:"The one workspace that the key reaches."`
+	AllWorkspaces bool      `json:"all_workspaces,omitempty"`
+	Member        string    `json:"member,omitempty" doc:"The key never exceeds this member's role, and goes when they do."`
+	ExpiresAt     time.Time `json:"expires_at,omitzero"`
 }
 
 // KeyQuery narrows the list of keys.

@@ -33,10 +33,7 @@ func (s *Service) CreateKey(ctx context.Context, scope Scope, in resource.KeyInp
 
 	token := access.APIKey.New()
 	key := store.APIKey{Key: s.store.NewKey(), Hash: access.Hash(token), Hint: token[len(token)-4:], Name: in.Name, Scope: in.Scope,
-		WorkspaceID: in.Workspace, MemberID: in.Member}
-	if in.ExpiresAt != nil {
-		key.ValidUntil = in.ExpiresAt.UTC().Truncate(time.Millisecond)
-	}
+		WorkspaceID: in.Workspace, MemberID: in.Member, ValidUntil: in.ExpiresAt.UTC().Truncate(time.Millisecond)}
 	add := func(c *store.Change) error {
 		if err := c.AddAPIKey(key); err != nil {
 			return err
@@ -72,7 +69,7 @@ func checkKeyInput(in resource.KeyInput, now time.Time) error {
 		return webhook.Invalid("workspace", `give either this or "all_workspaces":true`)
 	case in.Member != "" && in.Workspace == "":
 		return webhook.Invalid("member", "needs workspace, since a member belongs to one")
-	case in.ExpiresAt != nil && (!in.ExpiresAt.After(now) || in.ExpiresAt.UTC().Year() > 9999):
+	case !in.ExpiresAt.IsZero() && (!in.ExpiresAt.After(now) || in.ExpiresAt.UTC().Year() > 9999):
 		return webhook.Invalid("expires_at", "must be in the future, and before the year 10000")
 	}
 	return webhook.CheckLine("name", in.Name, webhook.MaxName)
