@@ -1,0 +1,65 @@
+package isolation
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/resource"
+)
+
+// BenchmarkHealthyLatency times publish to arrival for one endpoint, alone and then
+// beside 1,000 that hang with 100,000 deliveries waiting. The aim is a p99 within
+// twice the usual one.
+func BenchmarkHealthyLatency(b *testing.B) {
+	onEachEngine(b, func(b *testing.B, db *testkit.Storage) {
+		hanging, p := newTarpit(b), db.StartProcess()
+		usual := latencies(b, p, "before")
+		pileUp(b, p, hanging.url, 1000, 100_000)
+		beside := latencies(b, p, "beside")
+
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(percentile(usual, 50), "usual-p50-ms")
+		b.ReportMetric(percentile(usual, 99), "usual-p99-ms")
+		b.ReportMetric(percentile(beside, 50), "beside-p50-ms")
+		b.ReportMetric(percentile(beside, 99), "beside-p99-ms")
+		b.ReportMetric(percentile(beside, 99)/percentile(usual, 99), "p99-ratio")
+		b.ReportMetric(peakMiB(b, p), "peak-MiB")
+	})
+}
+
+// latencies publishes on a fixed schedule, so that a stall counts for every event
+// that meets it. It lasts longer than a timeout, and so sees the hanging requests end.
+func latencies(b *testing.B, p *testkit.Process, workspace string) (all []time.Duration) {
+	const events, interval = 1200, 10 * time.Millisecond
+	receiver := testkit.NewReceiver(b)
+	p.Workspace(workspace, "")
+	p.Endpoint(workspace, receiver.URL)
+
+	var publishers sync.WaitGroup
+	start := time.Now()
+	for i := range events {
+		time.Sleep(time.Until(start.Add(time.Duration(i) * interval)))
+		publishers.Go(func() {
+			sent, _ := json.Marshal(time.Since(start))
+			if _, err := p.Client.Publish(b.Context(), workspace, resource.EventInput{Type: event.Type, Data: sent}); err != nil {
+				b.Error(err)
+			}
+		})
+	}
+	publishers.Wait()
+	for _, request := range receiver.Wait(events) {
+		var body struct{ Data time.Duration }
+		testkit.Check(b, json.Unmarshal(request.Body, &body))
+		all = append(all, request.At.Sub(start)-body.Data)
+	}
+	slices.Sort(all)
+	return all
+}
+
+func percentile(sorted []time.Duration, p int) (ms float64) {
+	return sorted[len(sorted)*p/100].Seconds() * 1000
+}
