@@ -44,8 +44,6 @@ func openPostgres(ctx context.Context, opts Options) (engine, error) {
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
-	// A pooler may pass on notifications, which pgx would otherwise pile up.
-	config.OnNotification = func(*pgconn.PgConn, *pgconn.Notification) {}
 
 	e := &postgresEngine{config: config, schema: cmp.Or(opts.Schema, DefaultSchema)}
 	if !schemaName.MatchString(e.schema) {
@@ -60,7 +58,9 @@ func openPostgres(ctx context.Context, opts Options) (engine, error) {
 		writing.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
 	}
 	e.readers, e.writers, e.monitors = postgresPool(config, 8), postgresPool(writing, 8), postgresPool(config, 2)
-	e.hints = map[hint]signal{hintWork: newSignal(), hintChange: newSignal()}
+	if direct { // a pooler would hand notifications to its other clients, or log each as a fault
+		e.hints = map[hint]signal{hintWork: newSignal(), hintChange: newSignal()}
+	}
 	e.identify(0)
 	return e, nil
 }

@@ -12,7 +12,11 @@ func (e *postgresEngine) hint(h hint) { e.hints[h].raise() }
 
 // run sends hints and listens for them. NOTIFY takes a database-wide lock until
 // its transaction is on disk, so it is kept out of the commits that matter.
+// Behind a pooler there are no hints, and raising one does nothing.
 func (e *postgresEngine) run(ctx context.Context, hinted func(hint)) {
+	if e.hints == nil {
+		return
+	}
 	var senders sync.WaitGroup
 	for h, raised := range e.hints {
 		senders.Go(func() {
