@@ -168,14 +168,15 @@ func (s *Store) settle(b *batch, err error) {
 		}
 		close(r.done)
 	}
-	// A commit with nothing to write succeeds even on a full disk.
-	if err == nil && len(b.requests)+len(b.results) == 0 && s.writer.failing.Load() {
-		err = s.probe()
+	// A commit with little to write may succeed even on a full disk.
+	fault := err
+	if err == nil && len(b.requests) == 0 && s.writer.failing.Load() {
+		fault = s.probe()
 	}
-	switch wasFailing := s.writer.failing.Swap(err != nil); {
-	case err != nil && !wasFailing:
-		s.log.Error("a commit failed; publishing is refused and results are kept until one succeeds", "error", err)
-	case err == nil && wasFailing:
+	switch wasFailing := s.writer.failing.Swap(fault != nil); {
+	case fault != nil && !wasFailing:
+		s.log.Error("a commit failed; publishing is refused and results are kept until one succeeds", "error", fault)
+	case fault == nil && wasFailing:
 		s.log.Info("commits succeed again")
 	}
 	if err == nil {
@@ -248,7 +249,7 @@ func (t *tx) lockBatch(b *batch, node int64, room int) (claims []int64, err erro
 		}
 	}
 	if b.recount {
-		owned, err := column[int64](t.rows(`SELECT id FROM hookline.lanes WHERE owner = $1`, node))
+		owned, err := column[int64](t.rows(`SELECT id FROM hookline.lanes WHERE owner = $1 AND owner <> 0`, node))
 		if err != nil {
 			return nil, err
 		}

@@ -104,6 +104,7 @@ CREATE TABLE hookline.lanes (
     filter_error  TEXT NOT NULL DEFAULT ''
 ) /*postgres: WITH (fillfactor = 50) */;
 CREATE INDEX lanes_by_workspace ON lanes (workspace);
+CREATE INDEX lanes_owned ON lanes (owner) WHERE owner <> 0;
 CREATE INDEX lanes_due ON lanes (due_at) WHERE due_at > 0;
 CREATE INDEX lanes_alerting ON lanes (alert_at) WHERE alert_at > 0;
 CREATE INDEX lanes_failing ON lanes (failing_since) WHERE failing_since > 0;
