@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -99,6 +101,17 @@ func TestDemo(t *testing.T) {
 	testkit.Check(t, err)
 	response.Body.Close()
 	printed(`"demo.hello" +verified, answered 200`)
+
+	for _, link := range printed(`operator +(\S+)\n.*customer +(\S+)\n`)[1:] {
+		browser := &http.Client{Jar: testkit.Must(cookiejar.New(nil))(t)}
+		page, err := browser.PostForm(link, nil) // as the link's page does
+		testkit.Check(t, err)
+		text := testkit.Must(io.ReadAll(page.Body))(t)
+		page.Body.Close()
+		if page.StatusCode != http.StatusOK || !strings.Contains(string(text), "Sign out") {
+			t.Errorf("a link led to %s, which is %d and not signed in", page.Request.URL, page.StatusCode)
+		}
+	}
 
 	host, profiles := client.New(curl[1], curl[3]), map[string]bool{}
 	for _, w := range testkit.All(t, host.Workspaces(t.Context(), resource.WorkspaceQuery{})) {

@@ -54,7 +54,9 @@ func Run(ctx context.Context, port uint16, out io.Writer, log *slog.Logger) (err
 	host := client.New(s.URL, key)
 	defer host.Close()
 	if err = seed(ctx, host, receivers, profiles); err == nil {
-		fmt.Fprintf(out, welcome, s.URL, key)
+		err = greet(ctx, out, s, host, key)
+	}
+	if err == nil {
 		err = trickle(ctx, host)
 	}
 	if ctx.Err() != nil { // which is how the demo is meant to end
@@ -65,7 +67,12 @@ func Run(ctx context.Context, port uint16, out io.Writer, log *slog.Logger) (err
 
 const welcome = `Hookline is running at %[1]s, with sample data that goes when you press Ctrl-C.
 
-Admin key: %[2]s
+Open the dashboard, signed in. Each link works once, within 10 minutes:
+
+  as the operator   %[3]s
+  as a customer     %[4]s
+
+To sign in again, use the admin key: %[2]s
 
 Publish an event of your own:
 
@@ -74,6 +81,19 @@ Publish an event of your own:
 Each line below is from a receiver, which checks the signature before it answers.
 
 `
+
+func greet(ctx context.Context, out io.Writer, s *server.Server, host *client.Client, key string) error {
+	operator, err := s.Service.CreateOperatorLink(ctx, s.URL)
+	if err != nil {
+		return err
+	}
+	customer, err := host.CreatePortalLink(ctx, customers[0].id, owner)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, welcome, s.URL, key, operator.URL, customer.URL)
+	return err
+}
 
 func start(ctx context.Context, cfg *config.Config, log *slog.Logger) (*server.Server, error) {
 	s, err := server.Start(ctx, cfg, server.Options{Log: log})

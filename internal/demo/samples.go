@@ -18,6 +18,9 @@ var customProfiles = map[string]any{"impatient": map[string]any{
 	"extends": "standard", "retry": map[string]any{"schedule": []any{"1s", "2s"}}, "disable_after": "2s",
 }}
 
+// owner is the id of each customer's one member.
+const owner = "owner"
+
 type customer struct {
 	id, name, profile string
 	endpoints         []endpoint
@@ -62,7 +65,7 @@ func sampleEvent(n int) resource.EventInput {
 	return resource.EventInput{Type: t.name, Subject: subject, Data: fmt.Appendf(nil, t.data, subject, 20+n*37%180)}
 }
 
-// seed makes the catalog, the customers and their receivers.
+// seed makes the catalog, and the customers with their owners and receivers.
 func seed(ctx context.Context, host *client.Client, receivers *receivers, profiles profile.Set) error {
 	if _, err := host.PutEventType(ctx, "order.refunded", resource.EventTypeInput{Description: "An order was refunded.", Status: resource.TypePlanned}); err != nil {
 		return err
@@ -74,6 +77,9 @@ func seed(ctx context.Context, host *client.Client, receivers *receivers, profil
 	}
 	for _, c := range customers {
 		if _, err := host.PutWorkspace(ctx, c.id, resource.WorkspaceInput{Name: &c.name, Profile: &c.profile}); err != nil {
+			return err
+		}
+		if _, err := host.PutMember(ctx, c.id, owner, resource.MemberInput{Email: new(owner + "@" + c.id + ".example"), Role: new("owner")}); err != nil {
 			return err
 		}
 		for _, e := range c.endpoints {
