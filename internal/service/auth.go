@@ -29,15 +29,18 @@ func ifMissing(err, instead error) error {
 // Authenticate returns who holds a bearer token: the admin key, an API key or a sign-in.
 func (s *Service) Authenticate(ctx context.Context, token string) (access.Caller, error) {
 	hash := access.Hash(token)
+	if access.APIKey.Is(token) {
+		// The admin key may be any text, so one that is not found may still be that.
+		if caller, err := s.keyHolder(ctx, hash); !webhook.IsNotFound(err) {
+			return caller, err
+		}
+	}
 	admin, err := s.adminKeyHash(ctx)
 	switch {
 	case err != nil:
 		return access.Caller{}, err
 	case access.SameHash(hash, admin):
 		return access.Operator, nil
-	case access.APIKey.Is(token):
-		caller, err := s.keyHolder(ctx, hash)
-		return caller, ifMissing(err, errUnauthorized)
 	case access.MemberSession.Is(token), access.OperatorSession.Is(token):
 		return s.Resume(ctx, token)
 	}
