@@ -162,7 +162,7 @@ func TestPasswordGuessesAreThrottledAlikeForUnknownAccounts(t *testing.T) {
 		s.member("acme", "m", "owner")
 		s.setPassword("acme", "m", accessPassword)
 		for i := range 10 {
-			guess := func(email string) *resource.Problem {
+			guess := func(email string) resource.Problem {
 				return testkit.Refused(t, accessError(nodes[i%2].service().SignIn(ctx, email, "wrong", "")), http.StatusUnauthorized)
 			}
 			testkit.Equal(t, "the answer for nobody", guess("nobody@example.com"), guess("m@example.com"))
