@@ -202,7 +202,7 @@ func TestInboundIsCappedBeforeItIsVerified(t *testing.T) {
 	}, testkit.Flags("--max-inbound-size=1KiB"))
 }
 
-func TestInboundSharesTheBodyBudget(t *testing.T) {
+func TestInboundHasItsOwnBodyBudget(t *testing.T) {
 	t.Parallel()
 	s := testkit.SQLite(t).Start(testkit.Flags("--max-inbound-size=64MiB"))
 	src := newTestSource(t, s, "github")
@@ -222,6 +222,8 @@ func TestInboundSharesTheBodyBudget(t *testing.T) {
 	testkit.Equal(t, "the answers", []int{first, second, third}, []int{100, 100, 503})
 	testkit.Equal(t, "the refusal", src.refusals()[0].Code, "WEBHOOK_BUSY")
 	src.accepts(src.event("1", "small"))
+	testkit.Equal(t, "a large request to the API",
+		s.Call("PUT", "/v1/workspaces/other", "{}"+strings.Repeat(" ", 512<<10)).Status, http.StatusOK)
 
 	testkit.Check(t, hangUp())
 	testkit.Eventually(t, "there is room again", func() bool {

@@ -20,7 +20,7 @@ func newBodyBudget(c *config.Config) *semaphore.Weighted {
 }
 
 // reserve takes room for a request's body, which may be up to limit bytes.
-func (a *API) reserve(r *http.Request, limit int64) (release func(), err error) {
+func reserve(budget *semaphore.Weighted, r *http.Request, limit int64) (release func(), err error) {
 	size := r.ContentLength
 	switch {
 	case size > limit:
@@ -31,10 +31,10 @@ func (a *API) reserve(r *http.Request, limit int64) (release func(), err error) 
 	if size <= smallBody {
 		return func() {}, nil
 	}
-	if !a.bodies.TryAcquire(size) {
+	if !budget.TryAcquire(size) {
 		return nil, webhook.ErrOverloaded
 	}
-	return func() { a.bodies.Release(size) }, nil
+	return func() { budget.Release(size) }, nil
 }
 
 func tooLarge(limit int64) error {
@@ -48,7 +48,7 @@ func (a *API) readBody(r *http.Request, limit int64) (body []byte, release func(
 		body, err = io.ReadAll(io.LimitReader(r.Body, smallBody+1))
 	}
 	if err == nil && (r.ContentLength >= 0 || len(body) > smallBody) {
-		if release, err = a.reserve(r, limit); err != nil {
+		if release, err = reserve(a.bodies, r, limit); err != nil {
 			return nil, nil, err
 		}
 		if r.ContentLength >= 0 {

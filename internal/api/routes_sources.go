@@ -33,6 +33,8 @@ func (a *API) sourceRoutes() {
 }
 
 func (a *API) serveInbound(inbound *service.Inbound) http.HandlerFunc {
+	// These bodies are read before their sender is known, so they must not take the API's room.
+	budget := newBodyBudget(a.service.Config())
 	return func(w http.ResponseWriter, r *http.Request) {
 		handler, err := inbound.Handler(r.Context(), r.PathValue("id"))
 		if webhook.IsNotFound(err) {
@@ -43,7 +45,7 @@ func (a *API) serveInbound(inbound *service.Inbound) http.HandlerFunc {
 			return
 		}
 		if r.ContentLength <= handler.MaxBodyBytes { // the handler refuses a larger one unread
-			release, err := a.reserve(r, handler.MaxBodyBytes)
+			release, err := reserve(budget, r, handler.MaxBodyBytes)
 			if err != nil {
 				refusal := busy("too many large requests are being read; send it again")
 				handler.OnRefusal(r, *refusal)
