@@ -6,18 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-)
 
-// reservedHeaders describe the body, the sender or the connection.
-var reservedHeaders = []string{
-	"Connection", "Content-Encoding", "Content-Length", "Content-Type", "Expect", "Host", "Http2-Settings",
-	"Keep-Alive", "Proxy-Authenticate", "Proxy-Authorization", "Proxy-Connection", "Te", "Trailer",
-	"Transfer-Encoding", "Upgrade", "User-Agent",
-}
+	"github.com/hookline/hookline/internal/webhook"
+)
 
 // CheckHeader reports why a custom header cannot be sent. The error quotes
 // neither the value nor an invalid name, which is often a whole pasted line.
@@ -25,7 +19,7 @@ func CheckHeader(name, value string) error {
 	if !httpguts.ValidHeaderFieldName(name) {
 		return errors.New("a header's name must be letters, digits and hyphens, with no space or colon")
 	}
-	if slices.Contains(reservedHeaders, http.CanonicalHeaderKey(name)) {
+	if webhook.IsTransportHeader(name) || strings.EqualFold(name, "Content-Type") || strings.EqualFold(name, "User-Agent") {
 		return fmt.Errorf("the header %s is reserved: remove it", name)
 	}
 	if !httpguts.ValidHeaderFieldValue(value) {

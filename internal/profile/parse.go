@@ -20,12 +20,6 @@ var (
 	prefixPattern   = regexp.MustCompile(`^[!-~][ -~]*$`)
 )
 
-// transportHeaders frame a request, so the HTTP client alone may set them.
-var transportHeaders = []string{
-	"connection", "content-encoding", "content-length", "expect", "host", "keep-alive",
-	"proxy-authorization", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade",
-}
-
 // parse turns a profile's settings, inherited ones included, into a Profile.
 func parse(name string, n node) (*Profile, error) {
 	n.only("extends", "envelope", "content_type", "user_agent", "headers", "signature",
@@ -132,7 +126,7 @@ func parseHeaders(n node) Headers {
 		switch lower := strings.ToLower(name); {
 		case !httpguts.ValidHeaderFieldName(name):
 			n.fail("%q is not a valid header name", name)
-		case slices.Contains(transportHeaders, lower):
+		case webhook.IsTransportHeader(name):
 			n.fail("the header %s belongs to HTTP itself", name)
 		case taken[lower] != "":
 			n.fail("the header %s is already set by %s", name, taken[lower])
