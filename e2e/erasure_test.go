@@ -198,3 +198,25 @@ func TestPurgeSparesANewWorkspaceOfTheSameID(t *testing.T) {
 		testkit.Equal(t, "deliveries, attempts and endpoints", []int{db.Count("deliveries"), db.Count("attempts"), db.Count("endpoints")}, []int{1, 1, 1})
 	})
 }
+
+func TestAnswerThatOutlivesAnErasureIsNotKept(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		s, receiver, erased := db.Start(), testkit.NewReceiver(t), make(chan struct{})
+		receiver.Handle(func(w http.ResponseWriter, r *http.Request) {
+			select {
+			case <-erased:
+				_, _ = io.Copy(w, r.Body)
+			case <-t.Context().Done():
+			}
+		})
+		s.Workspace("acme", "")
+		s.Endpoint("acme", receiver.URL)
+		event := s.Publish("acme", "order.paid", `{"card":"MARKER"}`)
+		receiver.Wait(1)
+		testkit.Check(t, s.Client.EraseEvent(t.Context(), "acme", event.ID))
+		close(erased)
+		awaitRows(t, db, "attempts", 1)
+		testkit.Equal(t, "answers kept", db.Count("attempts WHERE length(response) > 0"), 0)
+	})
+}
