@@ -39,6 +39,9 @@ func (l *lane) startAttempts() time.Duration {
 		if wait := l.pace.wait(); wait > 0 {
 			return wait
 		}
+		if wait := l.awaitTurn(); wait > 0 {
+			return wait
+		}
 		if !l.budget.acquire(l.pace.standing, l.open == 0, next.waiting.Size) {
 			if l.pace.standing == quick {
 				return tick / 10
@@ -51,10 +54,21 @@ func (l *lane) startAttempts() time.Duration {
 	return tick
 }
 
+// awaitTurn returns how long the lane must wait behind others whose requests may hang.
+func (l *lane) awaitTurn() time.Duration {
+	if !l.budget.mustTakeTurns(l.pace.standing, l.open == 0) {
+		return 0
+	}
+	if l.turnAt.IsZero() {
+		l.turnAt = l.budget.nextTurn()
+	}
+	return time.Until(l.turnAt)
+}
+
 func (l *lane) start(h *holding) {
 	route, d := l.route, h.waiting
 	h.waiting, h.stage, h.startedAt = store.Queued{}, stageOpen, time.Now()
-	l.open++
+	l.open, l.turnAt = l.open+1, time.Time{}
 	go func() {
 		result := l.Deliver(l.sending, route, d.Delivery)
 		result.Node = l.node

@@ -2,6 +2,9 @@ package dispatch
 
 import (
 	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/hookline/hookline/internal/store"
 )
@@ -9,6 +12,12 @@ import (
 const (
 	maxQueuedBytes = 32 << 20
 	maxOpenBytes   = 64 << 20
+
+	// With this many requests open, those that are likely to hang take turns.
+	// Started together they would time out together, and the burst of results,
+	// searches and new connections would hold up every other lane.
+	congestion     = 128
+	turnsPerSecond = 100
 )
 
 // MaxOpenRequests is how many requests may be open at once. As many connections
@@ -19,10 +28,22 @@ func MaxOpenRequests() int { return min(fileLimit()/3, 6000) }
 // budget is the connections and memory that all lanes share.
 type budget struct {
 	maxOpen     int64
+	turns       *rate.Limiter
 	open        atomic.Int64
 	openBytes   atomic.Int64
 	queuedBytes atomic.Int64
 }
+
+func newBudget(maxOpen int) *budget {
+	return &budget{maxOpen: int64(maxOpen), turns: rate.NewLimiter(turnsPerSecond, 1)}
+}
+
+// mustTakeTurns reports whether a request has to wait for nextTurn.
+func (b *budget) mustTakeTurns(s standing, first bool) bool {
+	return (s == hanging || s == untried && !first) && b.open.Load() >= congestion
+}
+
+func (b *budget) nextTurn() time.Time { return time.Now().Add(b.turns.Reserve().Delay()) }
 
 // shares says how full the budget may be, in percent, for a lane to open its
 // first request or a further one. Receivers that hang can take only a part, so
@@ -33,6 +54,7 @@ var shares = [...]struct{ first, further int64 }{
 	quick:   {100, 85},
 	slow:    {80, 50},
 	failing: {60, 25},
+	hanging: {60, 25},
 }
 
 // acquire reserves room for one request.

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/hookline/hookline/internal/store"
@@ -44,12 +45,12 @@ type lane struct {
 	dueAt time.Time
 	line  line
 
-	born, busyAt, wokenAt, markedAt time.Time // by the monotonic clock
+	born, busyAt, wokenAt, markedAt, turnAt time.Time // by the monotonic clock
 }
 
 func newLane(d *Dispatcher, a store.Assignment) *lane {
 	l := &lane{Dispatcher: d, id: a.Lane, workspace: a.Workspace, node: a.Node, held: map[int64]*holding{}, born: time.Now()}
-	l.mailbox.bell, l.queue.budget, l.busyAt = make(chan struct{}, 1), &d.budget, l.born
+	l.mailbox.bell, l.queue.budget, l.busyAt = make(chan struct{}, 1), d.budget, l.born
 	l.pace = pace{reputation: d.reputations[a.Lane], inherited: l.waitedBefore(a)}
 	if a.Planned != nil {
 		l.workspaceID = a.Planned.ID
@@ -69,6 +70,9 @@ func (l *lane) run() {
 		wait, done := l.step()
 		if done {
 			return
+		}
+		if wait == tick {
+			wait -= rand.N(tick / 4) // lanes that began together must not keep waking together
 		}
 		if wait > 0 {
 			timer.Reset(wait)

@@ -26,7 +26,7 @@ func TestWhatAnAttemptShows(t *testing.T) {
 		"slow success": {&webhook.Attempt{Duration: 2 * slowAnswer}, reputation{slow, 9, 32}},
 		"throttled":    {answered(429), reputation{failing, 4, 32}},
 		"server error": {answered(503), reputation{failing, 4, 32}},
-		"timeout":      {&webhook.Attempt{Outcome: webhook.Outcome{Cause: webhook.CauseTimeout}}, reputation{failing, 4, 32}},
+		"timeout":      {&webhook.Attempt{Duration: 2 * slowAnswer, Outcome: webhook.Outcome{Cause: webhook.CauseTimeout}}, reputation{hanging, 4, 32}},
 		"endless 2xx":  {&webhook.Attempt{Outcome: webhook.Outcome{StatusCode: 200, BodyTimedOut: true}}, reputation{failing, 4, 32}},
 	} {
 		r := reputation{untried, 8, 32}
@@ -103,6 +103,26 @@ func TestOthersLeaveConnectionsForAQuickReceiver(t *testing.T) {
 	}
 	if fill(b, quick, 0); b.open.Load() != b.maxOpen {
 		t.Errorf("%d requests are open, want %d", b.open.Load(), b.maxOpen)
+	}
+}
+
+func TestOnlyLikelyHangsTakeTurns(t *testing.T) {
+	b := newBudget(6000)
+	if b.mustTakeTurns(hanging, true) {
+		t.Error("a hanging receiver takes turns on an idle server")
+	}
+	b.open.Store(congestion)
+	for s, want := range map[standing][2]bool{untried: {false, true}, quick: {}, slow: {}, failing: {}, hanging: {true, true}} {
+		if got := [2]bool{b.mustTakeTurns(s, true), b.mustTakeTurns(s, false)}; got != want {
+			t.Errorf("standing %d takes turns for its first and further requests: %v, want %v", s, got, want)
+		}
+	}
+	began := time.Now()
+	for range turnsPerSecond + 1 {
+		b.nextTurn()
+	}
+	if wait := b.nextTurn().Sub(began); wait < time.Second {
+		t.Errorf("more than a second's turns fit in %s", wait)
 	}
 }
 

@@ -24,6 +24,7 @@ const (
 	quick
 	slow
 	failing
+	hanging // failing, and slow to
 )
 
 // reputation is what a lane has learned of its receiver.
@@ -35,13 +36,14 @@ type reputation struct {
 // learn narrows the lane when its receiver is in trouble, and widens it again
 // on success. A refusal of one delivery, such as a 400, shows no trouble.
 func (r *reputation) learn(a *webhook.Attempt) {
+	late := slow
 	if a.BodyTimedOut || !a.Succeeded() && (a.StatusCode < 300 || a.StatusCode >= 500 || a.StatusCode == http.StatusTooManyRequests) {
-		r.standing, r.width = failing, min(max(r.width/2, probes), r.maxWidth)
-		return
+		r.standing, r.width, late = failing, min(max(r.width/2, probes), r.maxWidth), hanging
+	} else {
+		r.standing, r.width = quick, min(r.width+1, r.maxWidth)
 	}
-	r.standing, r.width = quick, min(r.width+1, r.maxWidth)
 	if a.Duration > slowAnswer {
-		r.standing = slow
+		r.standing = late
 	}
 }
 
