@@ -43,6 +43,7 @@ func Mount(mux *http.ServeMux, s *service.Service, log *slog.Logger) *API {
 	a.outboxRoutes()
 	a.sourceRoutes()
 	a.importRoutes()
+	a.guideRoutes()
 	a.metricsRoutes()
 
 	mux.HandleFunc("GET /openapi.json", a.serveDescription())

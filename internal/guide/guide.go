@@ -1,0 +1,139 @@
+package guide
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/hookline/hookline/internal/profile"
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// Facts are what a guide is written from.
+type Facts struct {
+	Brand     string
+	Workspace string // its id, for the examples
+	Profile   *profile.Profile
+	Catalog   []*webhook.EventType
+}
+
+// Write returns the guide. The same facts give the same guide.
+func Write(f Facts) Document {
+	f.Catalog = slices.SortedFunc(slices.Values(f.Catalog), func(a, b *webhook.EventType) int { return cmp.Compare(a.Name, b.Name) })
+	section := func(id, title string, write func(*Section)) Section {
+		s := Section{ID: id, Title: title}
+		write(&s)
+		return s
+	}
+	return Document{Title: f.Brand + " webhooks", Profile: f.Profile.Name, Sections: []Section{
+		section("start", "Getting started", f.start),
+		section("events", "Events", f.events),
+		section("requests", "Requests", f.requests),
+		section("verifying", "Verifying the signature", f.verifying),
+		section("retries", "Retries", f.retries),
+		section("disabling", "Disabled endpoints", f.disabling),
+		section("rotation", "Rotating the secret", f.rotation),
+		section("duplicates", "Duplicates and order", f.duplicates),
+		section("troubleshooting", "Troubleshooting", f.troubleshooting),
+	}}
+}
+
+func (f Facts) start(s *Section) {
+	p := f.Profile
+	s.say("When something happens in your account, %v sends a signed `POST` to a URL of yours, called an endpoint.", f.Brand)
+	schemes, subscriptions := "`https://`", "the event types that it should get"
+	if p.AllowPublicHTTP {
+		schemes += " or `http://`"
+	}
+	if p.SingleEventType {
+		subscriptions = "one subscription"
+	}
+	s.item("Add an endpoint, with a public " + schemes + " URL and " + subscriptions + ".")
+	s.item("Store its signing secret. It is shown only once.")
+	s.item("Verify each request, store it, and answer with a 2xx status within %v. Do slow work afterwards.", spell(p.Timeout))
+	if p.Test.UseSubscription {
+		s.item("Send yourself a test. It has the first event type that the endpoint names, with that type's example, or else the type `%v`.", p.Test.Type)
+	} else {
+		s.item("Send yourself a test. It has the type `%v` and the data `%v`.", p.Test.Type, p.Test.Data)
+	}
+	if p.Test.Marker != "" {
+		s.item("A test's body has the member `%v` set to `true`. Do not act on it.", p.Test.Marker)
+	}
+}
+
+func (f Facts) events(s *Section) {
+	s.say("Subscribe to a type by its name, to a family with a pattern such as `order.*`, or to everything with `*`. " +
+		"Answer 2xx to types that you do not know, and ignore members that you do not know.")
+	if len(f.Catalog) == 0 {
+		s.say("%v has not listed its event types yet.", f.Brand)
+	}
+	for _, t := range f.Catalog {
+		s.heading("`%v`", t.Name)
+		if t.Description != "" {
+			s.say("%v", t.Description)
+		}
+		if t.Planned {
+			s.say("This type is not sent yet, but you can already subscribe to it.")
+		}
+		if example := t.ExampleFor(f.Workspace); example != nil && f.Profile.Fits(example) == nil {
+			s.code("json", indent(f.Profile.Body(f.sample(t.Name, example))))
+		}
+	}
+}
+
+// maxIndented bounds the work, since indentation grows with the square of the depth.
+const maxIndented = 4 << 10
+
+func indent(body []byte) string {
+	var out bytes.Buffer
+	if len(body) > maxIndented || json.Indent(&out, body, "", "  ") != nil {
+		return string(body)
+	}
+	return out.String()
+}
+
+func (f Facts) rotation(s *Section) {
+	if f.Profile.RotationOverlap {
+		s.say("After you rotate an endpoint's secret, requests carry two signatures for a grace period of your choice: " +
+			"the new secret's, then the old one's. Move your receiver to the new secret within that time, and no request is refused.")
+		s.say("If a secret has leaked, rotate with no grace period.")
+		return
+	}
+	s.say("A new secret takes effect at once, for waiting retries too. To have no request refused, " +
+		"choose the new secret yourself, have your receiver accept both, rotate, and then drop the old one.")
+}
+
+func (f Facts) duplicates(s *Section) {
+	p := f.Profile
+	s.say("A delivery can arrive more than once, for example when your answer is lost. Its body is the same each time.")
+	if where := f.find(profile.FromID, p.Headers.ID); where != nil {
+		s.add(Block{Paragraph: slices.Concat(text("Remember "), where,
+			text(", and skip those that you have handled. Retries and replays keep it. Store it in the same transaction as your own work."))})
+	} else if where := f.find(profile.FromEventID, p.Headers.EventID); where != nil {
+		s.add(Block{Paragraph: slices.Concat(text("Remember "), where, text(" for each endpoint, and skip those that you have handled."))})
+	} else {
+		s.say("Requests carry no id, so write your handler to do no harm when it runs twice.")
+	}
+	order := text("Deliveries can arrive out of order, unless you turn on ordering for the endpoint.")
+	if where := f.find(profile.FromSequence, p.Headers.Sequence); where != nil {
+		order = slices.Concat(order, text(" Each endpoint's are numbered 1, 2, 3 and so on in "), where,
+			text(", so a gap shows that one is late or was missed."))
+	}
+	s.add(Block{Paragraph: order})
+}
+
+func (f Facts) troubleshooting(s *Section) {
+	s.say("The delivery log shows each attempt, with your server's answer or the reason why there was none.")
+	t := s.table("What you see", "What to check")
+	t.row(text("No signature matches"), text("Verify the bytes as they arrived: JSON that was parsed and written again differs. Each endpoint has its own secret."))
+	if f.Profile.Signature.Format().SignsTime() {
+		t.row(text("The timestamp is refused"), text("Your server's clock is wrong, or you verify after queueing the request instead of before."))
+	}
+	t.row(text("Timeout"), text("Answer within %v, which includes DNS, connecting and TLS.", spell(f.Profile.Timeout)))
+	t.row(text("301, 302, 307 or 308"), text("Redirects are not followed. Use the final URL, and mind a trailing slash."))
+	t.row(text("401 or 403"), text("Exempt the route from sign-in, CSRF and bot checks. The signature authenticates the request."))
+	t.row(text("TLS error"), text("Serve a current certificate for the URL's host, with its intermediate certificates."))
+	t.row(text("Blocked address"), text("The host must resolve to a public address. To reach your own computer, use a tunnel."))
+	t.row(text("Nothing in the log"), text("The endpoint's event types and filter must match the event."))
+}

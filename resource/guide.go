@@ -1,0 +1,12 @@
+package resource
+
+// GuideQuery chooses whose contract a guide describes.
+type GuideQuery struct {
+	EndpointID string `json:"endpoint_id,omitempty" doc:"Describe this endpoint's profile instead of the workspace's."`
+}
+
+// Guide tells a workspace's developers how to receive its webhooks.
+type Guide struct {
+	Profile  string `json:"profile"`
+	Markdown string `json:"markdown"`
+}
