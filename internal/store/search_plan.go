@@ -114,7 +114,7 @@ func (c conn) searchLog(q logQuery, limit int) ([]cursor, error) {
 			scan.check(column+" = %s", value)
 		}
 	}
-	return scan.run(c, limit, 0)
+	return scan.run(c, scan.bind("%s", limit))
 }
 
 // sparsest returns the scan that gets furthest back in time for the same work.
@@ -122,10 +122,12 @@ func (c conn) sparsest(scans []*logScan) (best *logScan, err error) {
 	if len(scans) == 1 {
 		return scans[0], nil
 	}
-	const sample = 100
+	// With no statistics, PostgreSQL would take a known offset for the whole of
+	// the scan, and sort. It takes an unknown one for a tenth.
+	const sample = "1 OFFSET (SELECT 100)"
 	oldest := int64(math.MaxInt64)
 	for _, scan := range scans {
-		reached, err := scan.run(c, 1, sample)
+		reached, err := scan.run(c, sample)
 		if err != nil || len(reached) == 0 {
 			return scan, err
 		}
@@ -145,13 +147,13 @@ type logScan struct {
 }
 
 func (s *logScan) bound(format string, values ...any) {
-	s.bounds = append(s.bounds, s.bind(format, values))
+	s.bounds = append(s.bounds, s.bind(format, values...))
 }
 func (s *logScan) check(format string, values ...any) {
-	s.checks = append(s.checks, s.bind(format, values))
+	s.checks = append(s.checks, s.bind(format, values...))
 }
 
-func (s *logScan) bind(format string, values []any) string {
+func (s *logScan) bind(format string, values ...any) string {
 	placeholders := make([]any, len(values))
 	for i, value := range values {
 		s.args = append(s.args, value)
@@ -163,7 +165,7 @@ func (s *logScan) bind(format string, values []any) string {
 // pinned reports whether PostgreSQL must be kept from using the primary key
 // instead. Given a list of values for the first column, and that column in
 // ORDER BY, it finds no other index with the right order.
-func (x logIndex) pinned() bool { return x.name != "" && !x.narrow && !x.byPosition }
+func (x logIndex) pinned() bool { return x.name != "" && !x.byPosition }
 
 func (c conn) newLogScan(q logQuery, x logIndex) (*logScan, error) {
 	s := &logScan{logIndex: x, bounds: []string{cmp.Or(x.condition, "TRUE")}, checks: []string{"TRUE"}}
@@ -195,7 +197,7 @@ func (c conn) newLogScan(q logQuery, x logIndex) (*logScan, error) {
 	return s, err
 }
 
-func (s *logScan) run(c conn, limit, offset int) ([]cursor, error) {
+func (s *logScan) run(c conn, limit string) ([]cursor, error) {
 	from, position, order := "hookline.deliveries", "0", "id DESC"
 	if s.name != "" {
 		from += " /*sqlite: INDEXED BY " + s.name + " */"
@@ -207,9 +209,9 @@ func (s *logScan) run(c conn, limit, offset int) ([]cursor, error) {
 	}
 	// Inside coalesce, the checks suggest no other index, and are expected to
 	// pass half of the rows: a planner that expects few would fetch and sort all.
-	text := fmt.Sprintf("SELECT id, %s FROM %s WHERE %s AND coalesce(%s, FALSE) ORDER BY %s LIMIT $%d OFFSET $%d",
-		position, from, strings.Join(s.bounds, " AND "), strings.Join(s.checks, " AND "), order, len(s.args)+1, len(s.args)+2)
-	return collect(c.rows(text, slices.Concat(s.args, []any{limit, offset})...), func(c *cursor) []any { return []any{&c.id, &c.position} })
+	text := fmt.Sprintf("SELECT id, %s FROM %s WHERE %s AND coalesce(%s, FALSE) ORDER BY %s LIMIT %s",
+		position, from, strings.Join(s.bounds, " AND "), strings.Join(s.checks, " AND "), order, limit)
+	return collect(c.rows(text, s.args...), func(c *cursor) []any { return []any{&c.id, &c.position} })
 }
 
 // keyDisorder bounds how far a lane's keys are out of the order of its
