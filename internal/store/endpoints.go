@@ -70,6 +70,11 @@ func (t *tx) adjustLane(before, after *webhook.Endpoint) error {
 	if lane.owner != 0 || !lane.dueAt.IsZero() {
 		lane.wake(t.now) // what held it back may be gone
 	}
+	if before.Paused != after.Paused {
+		if err := t.endHold(lane.id); err != nil {
+			return err
+		}
+	}
 	if before.Filter != after.Filter {
 		if err := t.exec(`UPDATE hookline.lanes SET filter_error = '' WHERE id = $1`, lane.id); err != nil {
 			return err

@@ -1,0 +1,149 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// importer works through one batch of an import.
+type importer struct {
+	*Service
+	resource.ImportOptions
+	caller  access.Caller
+	catalog *store.Catalog
+	batch   *store.Import
+
+	workspaces map[string]*store.ImportedWorkspace
+	endpoints  map[[2]string]bool // those met so far, by workspace and id
+	index      int                // of the item in hand
+	report     resource.ImportReport
+}
+
+// Import stores workspaces and endpoints from another sender, all or none.
+// Unread holds, by index, why an item could not be decoded.
+func (s *Service) Import(ctx context.Context, scope Scope, in resource.Import, unread map[int]error) (resource.ImportReport, error) {
+	catalog, err := s.store.Catalog(ctx)
+	if err != nil {
+		return resource.ImportReport{}, err
+	}
+	im := &importer{Service: s, ImportOptions: in.ImportOptions, caller: scope.Caller, catalog: catalog,
+		workspaces: map[string]*store.ImportedWorkspace{}, endpoints: map[[2]string]bool{},
+		report: resource.ImportReport{Refusals: []resource.ImportRemark{}, Notes: []resource.ImportRemark{}}}
+	ids := []string{}
+	for _, item := range in.Workspaces {
+		if webhook.CheckID("workspace", item.Workspace) == nil {
+			ids = append(ids, item.Workspace)
+		}
+	}
+	err = s.store.Import(ctx, scope.Caller.Actor(), ids, in.DryRun, func(batch *store.Import) error {
+		im.batch = batch
+		return im.run(ctx, in.Workspaces, unread)
+	})
+	return im.report, err
+}
+
+// ReleaseImport resumes a batch of the endpoints that imports started paused.
+func (s *Service) ReleaseImport(ctx context.Context, scope Scope) (resource.ImportRelease, error) {
+	return s.store.ReleaseImport(ctx, scope.Caller.Actor())
+}
+
+func (im *importer) run(ctx context.Context, items []resource.ImportedWorkspace, unread map[int]error) error {
+	for i, item := range items {
+		im.index = i
+		faults := []error{unread[i]}
+		if unread[i] == nil {
+			faults = im.item(ctx, item)
+		}
+		for _, err := range slices.DeleteFunc(faults, func(err error) bool { return err == nil }) {
+			problem, refused := errors.AsType[*resource.Problem](err)
+			if !refused || !im.DryRun {
+				return webhook.Within(fmt.Sprintf("workspaces[%d]", i), err)
+			}
+			im.report.Refusals = append(im.report.Refusals, resource.ImportRemark{Index: i, Detail: problem.Detail})
+		}
+	}
+	for _, w := range im.workspaces {
+		created, updated := w.Outcome()
+		count(&im.report.Workspaces, created, updated)
+	}
+	return nil
+}
+
+func count(tally *resource.ImportTally, created, updated bool) {
+	switch {
+	case created:
+		tally.Created++
+	case updated:
+		tally.Updated++
+	default:
+		tally.Unchanged++
+	}
+}
+
+func (im *importer) note(format string, args ...any) {
+	im.report.Notes = append(im.report.Notes, resource.ImportRemark{Index: im.index, Detail: fmt.Sprintf(format, args...)})
+}
+
+// item returns an error, or nil, for each part of the item that it gets to.
+func (im *importer) item(ctx context.Context, item resource.ImportedWorkspace) (faults []error) {
+	if err := webhook.CheckID("workspace", item.Workspace); err != nil {
+		return []error{err}
+	}
+	w := im.batch.Workspace(item.Workspace, im.config.DefaultProfile)
+	im.workspaces[w.ID] = w
+	if err := cmp.Or(im.settings(w, item.WorkspaceInput), im.callbackSecret(w, item.CallbackSecret)); err != nil {
+		return []error{err}
+	}
+	for i, e := range item.Endpoints {
+		e.Profile = cmp.Or(e.Profile, item.Profile)
+		faults = append(faults, webhook.Within(fmt.Sprintf("endpoints[%d]", i), im.endpoint(ctx, w, e)))
+	}
+	return faults
+}
+
+func (im *importer) settings(w *store.ImportedWorkspace, in resource.WorkspaceInput) error {
+	wanted := *w.Workspace
+	if err := im.applyWorkspace(&wanted, in); err != nil {
+		return err
+	}
+	same := wanted.Name == w.Name && wanted.Profile == w.Profile && wanted.EndpointLimit == w.EndpointLimit && slices.Equal(wanted.Networks, w.Networks)
+	switch {
+	case same:
+	case w.Changed && !im.Overwrite:
+		im.note("workspace %s has been changed here since it was imported, and keeps its settings", w.ID)
+	default:
+		*w.Workspace, w.Changed = wanted, false
+	}
+	return nil
+}
+
+func (im *importer) callbackSecret(w *store.ImportedWorkspace, secret string) error {
+	if secret == "" || secret == w.CallbackSigning.Secret {
+		return nil
+	}
+	if w.CallbackSigning.Configured() {
+		im.note("workspace %s has another callback secret already, and keeps it", w.ID)
+		return nil
+	}
+	if err := checkInheritedSecret("callback_secret", secret, im.profiles[w.Profile]); err != nil {
+		return err
+	}
+	w.CallbackSigning = webhook.Signing{Secret: secret}
+	return nil
+}
+
+// checkInheritedSecret asks only that a key can be derived: receivers have the secret already, however weak it is.
+func checkInheritedSecret(member, secret string, p store.Profile) error {
+	if _, err := p.Key(secret); err != nil {
+		return webhook.Invalid(member, "gives no key under the profile %q: %v", p.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package service
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/hookline/hookline/internal/dispatch"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// endpoint imports one endpoint. It follows the import until it is changed by
+// other means, and from then on a repeat leaves its settings alone.
+func (im *importer) endpoint(ctx context.Context, w *store.ImportedWorkspace, in resource.ImportedEndpoint) error {
+	if err := im.checkImported(w, in); err != nil {
+		return err
+	}
+	before, history := w.Endpoint(in.ID), im.batch.History(w, in.ID)
+	keep := history.Changed && !im.Overwrite
+	if before == nil && keep {
+		im.note("endpoint %s has been deleted here, and stays deleted", in.ID)
+		im.report.Endpoints.Unchanged++
+		return nil
+	}
+	e, err := im.build(ctx, w.Workspace, in)
+	if err != nil {
+		return err
+	}
+	held, pausedThere := history.Held, in.Paused != nil && *in.Paused
+	switch {
+	case before == nil:
+		history.Held, e.Paused = im.Paused && !pausedThere, im.Paused || pausedThere
+	case !pausedThere:
+		e.Paused = before.Paused // only a release, or a person, resumes one
+	case !keep:
+		history.Held = false
+	}
+	switch {
+	case before != nil && held == history.Held && sameEndpoint(*before, *e):
+		e = nil
+	case keep:
+		im.note("endpoint %s has been changed here, and keeps its settings and its secret", in.ID)
+		e = nil
+	}
+	renumbered := im.renumber(history, in)
+	count(&im.report.Endpoints, before == nil, e != nil || renumbered)
+	w.Put(in.ID, history, e)
+	return nil
+}
+
+func (im *importer) checkImported(w *store.ImportedWorkspace, in resource.ImportedEndpoint) error {
+	if err := webhook.CheckID("id", in.ID); err != nil {
+		return err
+	}
+	name := [2]string{w.ID, in.ID}
+	repeated := im.endpoints[name]
+	im.endpoints[name] = true
+	switch generate := in.GenerateSigningSecret; {
+	case repeated:
+		return webhook.Invalid("id", "%s is given twice for this workspace", in.ID)
+	case generate != nil && *generate:
+		return webhook.Invalid("generate_signing_secret", "cannot be true in an import, which would show the secret to nobody")
+	case generate == nil && in.SigningSecret == nil:
+		return webhook.Invalid("signing_secret", `is required; for an unsigned endpoint give "generate_signing_secret":false`)
+	case in.URL == nil:
+		return webhook.Invalid("url", "is required")
+	case in.CreatedBy != nil || in.Sources != nil:
+		return webhook.Invalid(either(in.Sources != nil, "sources", "created_by"), "cannot be imported; set it afterwards")
+	}
+	return nil
+}
+
+// build is buildEndpoint with a lower bar for the secret, and the address guard without DNS.
+func (im *importer) build(ctx context.Context, w *webhook.Workspace, in resource.ImportedEndpoint) (*webhook.Endpoint, error) {
+	draft := endpointDraft{id: in.ID, in: in.EndpointInput, replace: true, catalog: im.catalog}
+	if in.SigningSecret != nil { // a generated one stands in until the profile is known
+		draft.in.SigningSecret, draft.in.GenerateSigningSecret = nil, new(true)
+	}
+	built, err := im.buildEndpoint(Scope{im.caller, w}, draft)
+	if err != nil {
+		return nil, err
+	}
+	e, p := built.Endpoint, im.profiles[built.Profile]
+	if in.SigningSecret != nil {
+		if err := checkInheritedSecret("signing_secret", *in.SigningSecret, p); err != nil {
+			return nil, err
+		}
+		e.Signing = webhook.Signing{Secret: *in.SigningSecret}
+	}
+	u, err := im.parseURL("url", *in.URL)
+	if err != nil {
+		return nil, err
+	}
+	if err := im.egress.CheckLiteral(u, policy(w, p)); err != nil {
+		return nil, webhook.Invalid("url", "%v", err)
+	}
+	// With no time for a lookup, a token URL is judged as one whose name does not resolve yet.
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	if err := im.egress.CheckAuth(ctx, dispatch.Auth(e.Credentials.Auth), policy(w, p)); err != nil {
+		return nil, webhook.Invalid("auth", "%v", err)
+	}
+	return e, nil
+}
+
+// sameEndpoint takes an empty list to be the same as none.
+func sameEndpoint(a, b webhook.Endpoint) bool {
+	for _, e := range []*webhook.Endpoint{&a, &b} {
+		e.Sources = append([]string{}, e.Sources...)
+		if len(e.Credentials.Headers) == 0 {
+			e.Credentials.Headers = nil
+		}
+		if grant := e.Credentials.Auth.OAuth2; grant != nil && len(grant.Scopes) == 0 {
+			e.Credentials.Auth.OAuth2 = new(*grant)
+			e.Credentials.Auth.OAuth2.Scopes = nil
+		}
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+// renumber moves a sequence forward, as long as no delivery has taken a number from it.
+func (im *importer) renumber(h *store.ImportedEndpoint, in resource.ImportedEndpoint) (moved bool) {
+	switch last := in.NextSequence - 1; {
+	case in.NextSequence == 0 || last == h.Inherited || last == h.Last:
+	case last < h.Last:
+		im.note("endpoint %s goes on from number %d, since a sequence never goes back to %d", in.ID, h.Last+1, in.NextSequence)
+	case h.Last != h.Inherited:
+		im.note("endpoint %s has had deliveries and goes on from number %d, since %d would leave a gap", in.ID, h.Last+1, in.NextSequence)
+	default:
+		h.Last, h.Inherited = last, last
+		return true
+	}
+	return false
+}

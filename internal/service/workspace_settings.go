@@ -1,0 +1,31 @@
+package service
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// applyWorkspace sets the members that are given. It does no I/O.
+func (s *Service) applyWorkspace(w *webhook.Workspace, in resource.WorkspaceInput) error {
+	set(&w.Name, in.Name)
+	set(&w.Profile, in.Profile)
+	set(&w.EndpointLimit, in.EndpointLimit)
+	if err := cmp.Or(webhook.CheckLine("name", w.Name, webhook.MaxName), s.checkProfileName(w.Profile)); err != nil {
+		return err
+	}
+	if in.AllowedNetworks != nil {
+		w.Networks = nil
+		for i, text := range in.AllowedNetworks {
+			network, err := config.ParseNetwork(text)
+			if err != nil {
+				return webhook.Invalid(fmt.Sprintf("allowed_networks[%d]", i), "%v", err)
+			}
+			w.Networks = append(w.Networks, network)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"hash/fnv"
+	"slices"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// Import is a batch from another sender. It gathers in memory, where a dry run
+// ends, and is then written a table at a time.
+type Import struct {
+	change     *Change
+	workspaces map[string]*ImportedWorkspace
+}
+
+// ImportedWorkspace is a workspace as an import will leave it.
+type ImportedWorkspace struct {
+	*webhook.Workspace
+	// Changed is set if its settings are not as an earlier import left them.
+	Changed bool
+
+	stored    *webhook.Workspace // nil for a new one
+	stamp     int64
+	earlier   map[string]*ImportedEndpoint // what past imports recorded, by id
+	endpoints map[string]*ImportedEndpoint // what this one will
+}
+
+// ImportedEndpoint is what an import knows of an endpoint, beside its settings.
+type ImportedEndpoint struct {
+	// Changed is set if it was made, edited or deleted by other means than an import.
+	Changed bool
+	// Held is set while it is paused until the import is released.
+	Held bool
+	// Last is its newest sequence number, and Inherited the last that another sender used.
+	Last, Inherited int64
+
+	lane, stamp int64
+	edited      *webhook.Endpoint
+}
+
+// Import runs fn with the named workspaces held, and then stores what it did, unless this is a dry run.
+func (s *Store) Import(ctx context.Context, actor string, workspaces []string, dryRun bool, fn func(*Import) error) error {
+	return s.Change(ctx, actor, func(c *Change) error {
+		in := &Import{c, map[string]*ImportedWorkspace{}}
+		if err := in.hold(workspaces); err != nil {
+			return err
+		}
+		if err := fn(in); err != nil || dryRun {
+			return err
+		}
+		return in.write()
+	})
+}
+
+func (in *Import) hold(ids []string) error {
+	t := in.change.tx
+	found, err := column[string](t.rows(`SELECT public_id FROM hookline.workspaces WHERE public_id = ANY($1) ORDER BY id FOR UPDATE`, ids))
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	var keys, lanes []int64
+	byKey := map[int64]*ImportedWorkspace{}
+	for _, id := range found {
+		stored, err := t.store.loadWorkspace(t.conn, id)
+		if err != nil {
+			return err
+		}
+		w := in.add(new(*stored))
+		w.stored, w.Endpoints = stored, slices.Clone(stored.Endpoints)
+		byKey[w.Key], keys = w, append(keys, w.Key)
+		for _, e := range w.Endpoints {
+			lanes = append(lanes, e.Key)
+		}
+	}
+	if err := t.lockLanes(lanes...); err != nil {
+		return err
+	}
+	return t.rows(`SELECT workspace, endpoint_id, lane, stamp, position, held FROM hookline.imports WHERE workspace = ANY($1)`, keys).each(func(rows *sql.Rows) error {
+		var key int64
+		var id string
+		e := &ImportedEndpoint{}
+		if err := rows.Scan(&key, &id, &e.lane, &e.stamp, &e.Inherited, &e.Held); err != nil {
+			return err
+		}
+		if w := byKey[key]; id == "" {
+			w.stamp, w.Changed = e.stamp, e.stamp != settingsStamp(w.Workspace)
+		} else {
+			w.earlier[id] = e
+		}
+		return nil
+	})
+}
+
+// settingsStamp stands in for a time of last change, which a workspace lacks.
+func settingsStamp(w *webhook.Workspace) int64 {
+	sum := fnv.New64a()
+	fmt.Fprintf(sum, "%q %q %d %v", w.Name, w.Profile, w.EndpointLimit, w.Networks)
+	return int64(sum.Sum64())
+}
+
+// Workspace returns one of the batch's workspaces, which it starts under a profile if need be.
+func (in *Import) Workspace(id, profile string) *ImportedWorkspace {
+	if w := in.workspaces[id]; w != nil {
+		return w
+	}
+	return in.add(&webhook.Workspace{Key: in.change.NewKey(), ID: id, Profile: profile})
+}
+
+func (in *Import) add(w *webhook.Workspace) *ImportedWorkspace {
+	in.workspaces[w.ID] = &ImportedWorkspace{Workspace: w, earlier: map[string]*ImportedEndpoint{}, endpoints: map[string]*ImportedEndpoint{}}
+	return in.workspaces[w.ID]
+}
+
+// Outcome reports whether the import makes the workspace, or changes its own settings.
+func (w *ImportedWorkspace) Outcome() (created, updated bool) {
+	if w.stored == nil {
+		return true, false
+	}
+	return false, settingsStamp(w.Workspace) != settingsStamp(w.stored) || w.CallbackSigning != w.stored.CallbackSigning
+}
+
+// History returns what is known of the endpoint that has an id, or had it.
+func (in *Import) History(w *ImportedWorkspace, id string) *ImportedEndpoint {
+	h, e := w.earlier[id], w.Endpoint(id)
+	switch {
+	case e == nil && h == nil:
+		return &ImportedEndpoint{}
+	case e == nil:
+		return &ImportedEndpoint{Changed: true}
+	case h == nil || h.lane != e.Key:
+		h = &ImportedEndpoint{}
+	}
+	return &ImportedEndpoint{Changed: h.stamp != micros(e.UpdatedAt), Held: h.Held, Inherited: h.Inherited,
+		Last: in.change.tx.ledger[e.Key].lastPosition, lane: e.Key, stamp: h.stamp}
+}
+
+// Put records an endpoint's history, and unless edited is nil its new settings.
+func (w *ImportedWorkspace) Put(id string, h *ImportedEndpoint, edited *webhook.Endpoint) {
+	w.endpoints[id] = h
+	if edited != nil {
+		h.lane, h.edited = edited.Key, edited
+		w.Endpoints = append(slices.DeleteFunc(w.Endpoints, func(e *webhook.Endpoint) bool { return e.ID == id }), edited)
+	}
+}
+
+// ImportedThrough returns the last sequence number that another sender used for an endpoint, or 0.
+func (s *Store) ImportedThrough(ctx context.Context, workspace int64, e *webhook.Endpoint) (position int64, err error) {
+	err = s.read(ctx).row(`SELECT position FROM hookline.imports WHERE workspace = $1 AND endpoint_id = $2 AND lane = $3`,
+		workspace, e.ID, e.Key).scan(&position)
+	return position, optional(err)
+}

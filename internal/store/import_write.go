@@ -1,0 +1,185 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+var (
+	importWorkspaces = bulkInsert("hookline.workspaces",
+		"id bigint, public_id text, name text, profile text, endpoint_limit bigint, allowed_networks text", "")
+	importEndpoints = bulkInsert("hookline.endpoints", `id bigint, workspace bigint, public_id text, url text, description text,
+		event_types text, sources text, profile text, created_by text, disabled_reason text, paused boolean, rate_limit bigint,
+		max_in_flight bigint, ordering text, event_filter text, updated_at bigint`, "")
+	importLanes   = bulkInsert("hookline.lanes", "id bigint, workspace bigint, last_position bigint", "")
+	importSecrets = bulkInsert("hookline.secrets", "owner bigint, kind text, workspace bigint, key_tag bytea, sealed bytea", "")
+	importAudit   = bulkInsert("hookline.audit", "id bigint, workspace bigint, actor text, action text, target text, changed text", "")
+	importRecords = bulkInsert("hookline.imports", "workspace bigint, endpoint_id text, lane bigint, stamp bigint, position bigint, held boolean",
+		`ON CONFLICT (workspace, endpoint_id) DO UPDATE SET
+			lane = excluded.lane, stamp = excluded.stamp, position = excluded.position, held = excluded.held`)
+)
+
+// importRows gathers new rows by statement. What exists already is changed as any edit would change it.
+type importRows struct {
+	*Change
+	rows map[*bulk][][]any
+}
+
+func (r importRows) add(statement *bulk, row ...any) {
+	r.rows[statement] = append(r.rows[statement], row)
+}
+
+func (r importRows) audit(workspace int64, action, target string) {
+	r.add(importAudit, r.NewKey(), workspace, r.actor, action, target, "[]")
+}
+
+func (r importRows) secret(workspace, owner int64, kind secretKind, value any) {
+	plain, _ := json.Marshal(value) // plain data
+	ring := r.tx.store.ring
+	r.add(importSecrets, owner, string(kind), workspace, ring.Tag(), ring.Seal(plain, secretRow(owner, kind)))
+}
+
+func (r importRows) flush() error {
+	for _, statement := range []*bulk{importWorkspaces, importLanes, importEndpoints, importSecrets, importRecords, importAudit} {
+		if err := r.tx.bulk(statement, r.rows[statement]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Import) write() error {
+	r := importRows{in.change, map[*bulk][][]any{}}
+	for _, w := range in.workspaces {
+		if err := r.workspace(w); err != nil {
+			return err
+		}
+		for id, h := range w.endpoints {
+			if err := r.endpoint(w, id, h); err != nil {
+				return err
+			}
+		}
+	}
+	if len(r.tx.changes) > 1 { // one row in the list of changes, instead of hundreds
+		r.tx.changes = []cacheKey{workspaceKey("")}
+	}
+	return r.flush()
+}
+
+func (r importRows) workspace(w *ImportedWorkspace) error {
+	if stamp := settingsStamp(w.Workspace); !w.Changed && stamp != w.stamp {
+		r.add(importRecords, w.Key, "", int64(0), stamp, int64(0), false)
+	}
+	created, updated := w.Outcome()
+	if !created && !updated {
+		return nil
+	}
+	r.audit(w.Key, "workspace.imported", w.ID)
+	if w.CallbackSigning.Secret != "" && (created || !w.stored.CallbackSigning.Configured()) {
+		r.secret(w.Key, w.Key, secretCallback, w.CallbackSigning)
+	}
+	if updated {
+		return (&Edit{r.Change, w.Workspace}).SaveWorkspace()
+	}
+	r.add(importWorkspaces, w.Key, w.ID, w.Name, w.Profile, int64(w.EndpointLimit), toJSON(w.Networks))
+	return nil
+}
+
+func (r importRows) endpoint(w *ImportedWorkspace, id string, h *ImportedEndpoint) error {
+	lane, e := r.tx.ledger[h.lane], h.edited
+	renumbered := lane != nil && lane.lastPosition != h.Last
+	switch {
+	case e == nil && !renumbered:
+		return nil
+	case lane == nil:
+		r.newEndpoint(w, e, h.Last)
+	case e != nil:
+		if err := (&Edit{r.Change, w.stored}).PutEndpoint(e); err != nil {
+			return err
+		}
+	}
+	if renumbered {
+		lane.lastPosition = h.Last
+	}
+	if e != nil {
+		h.stamp = micros(e.UpdatedAt)
+	}
+	r.add(importRecords, w.Key, id, h.lane, h.stamp, h.Inherited, h.Held)
+	r.audit(w.Key, "endpoint.imported", id)
+	return nil
+}
+
+func (r importRows) newEndpoint(w *ImportedWorkspace, e *webhook.Endpoint, last int64) {
+	if w.stored != nil { // no node has cached a workspace that did not exist
+		r.tx.changed(workspaceKey(w.ID))
+	}
+	e.UpdatedAt = shown(r.Now())
+	r.add(importLanes, e.Key, w.Key, last)
+	r.add(importEndpoints, e.Key, w.Key, e.ID, e.URL, e.Description, toJSON(e.EventTypes), toJSON(e.Sources), e.Profile, e.CreatedBy,
+		e.DisabledReason, e.Paused, int64(e.RateLimit), int64(e.MaxInFlight), e.Ordering, e.Filter, micros(e.UpdatedAt))
+	if e.Signing.Configured() {
+		r.secret(w.Key, e.Key, secretSigning, e.Signing)
+	}
+	if !e.Credentials.Empty() {
+		r.secret(w.Key, e.Key, secretCredentials, e.Credentials)
+	}
+}
+
+const releaseSize = 500
+
+// ReleaseImport resumes a batch of the endpoints that imports are holding.
+func (s *Store) ReleaseImport(ctx context.Context, actor string) (out resource.ImportRelease, err error) {
+	err = s.Change(ctx, actor, func(c *Change) error {
+		t := c.tx
+		lanes, err := column[int64](t.rows(`SELECT lane FROM hookline.imports WHERE held ORDER BY lane LIMIT $1`, releaseSize))
+		if err != nil || len(lanes) == 0 {
+			return err
+		}
+		_, err = column[int64](t.rows(`SELECT id FROM hookline.workspaces
+			WHERE id IN (SELECT workspace FROM hookline.imports WHERE held AND lane = ANY($1)) ORDER BY id FOR UPDATE`, lanes))
+		if err != nil {
+			return err
+		}
+		if err := t.lockLanes(lanes...); err != nil {
+			return err
+		}
+		released, err := c.resumeHeld(lanes)
+		out = resource.ImportRelease{Released: released, HasMore: len(lanes) == releaseSize}
+		return err
+	})
+	return out, err
+}
+
+func (c *Change) resumeHeld(lanes []int64) (int, error) {
+	type endpoint struct {
+		key, workspace int64
+		id             string
+	}
+	t := c.tx
+	resumed, err := collect(t.rows(`UPDATE hookline.endpoints SET paused = FALSE, updated_at = $2
+		WHERE id IN (SELECT lane FROM hookline.imports WHERE held AND lane = ANY($1)) AND paused AND deleted_at = 0
+		RETURNING id, workspace, public_id`, lanes, shown(t.now)), func(e *endpoint) []any { return []any{&e.key, &e.workspace, &e.id} })
+	if err != nil {
+		return 0, err
+	}
+	r := importRows{c, map[*bulk][][]any{}}
+	for _, e := range resumed {
+		if lane := t.ledger[e.key]; lane != nil && (lane.owner != 0 || !lane.dueAt.IsZero()) {
+			lane.wake(t.now)
+		}
+		r.audit(e.workspace, "endpoint.released", e.id)
+	}
+	if err := t.exec(`UPDATE hookline.imports SET held = FALSE WHERE held AND lane = ANY($1)`, lanes); err != nil {
+		return 0, err
+	}
+	t.changed(workspaceKey(""))
+	return len(resumed), r.flush()
+}
+
+// endHold takes an endpoint out of an import's hands, once someone else has paused or resumed it.
+func (t *tx) endHold(lane int64) error {
+	return t.exec(`UPDATE hookline.imports SET held = FALSE WHERE held AND lane = $1`, lane)
+}

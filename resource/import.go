@@ -1,0 +1,57 @@
+package resource
+
+// Import brings in workspaces and endpoints from another sender, all or none.
+type Import struct {
+	ImportOptions
+	Workspaces []ImportedWorkspace `json:"workspaces" maxItems:"1000" doc:"A workspace may come more than once, with further endpoints."`
+}
+
+// ImportOptions say how an import is carried out.
+type ImportOptions struct {
+	DryRun    bool `json:"dry_run,omitempty" doc:"Store nothing, and report every refusal instead of failing on the first."`
+	Paused    bool `json:"paused,omitempty" doc:"Start new endpoints paused, until the import is released."`
+	Overwrite bool `json:"overwrite,omitempty" doc:"Also replace what has been changed here, and bring back deleted endpoints."`
+}
+
+// ImportedWorkspace is a workspace and some of its endpoints.
+type ImportedWorkspace struct {
+	Workspace string `json:"workspace" doc:"Its id."`
+	WorkspaceInput
+	CallbackSecret string             `json:"callback_secret,omitempty" doc:"Taken if the workspace has none yet."`
+	Endpoints      []ImportedEndpoint `json:"endpoints,omitempty"`
+}
+
+// ImportedEndpoint is an endpoint as another sender had it. It needs its
+// signing secret, which may be short, or else to ask to be unsigned.
+type ImportedEndpoint struct {
+	ID string `json:"id"`
+	EndpointInput
+	NextSequence int64 `json:"next_sequence,omitempty" minimum:"1" maximum:"1000000000000000" doc:"The number of its first delivery from here."`
+}
+
+// ImportReport says what an import did, or in a dry run would do.
+type ImportReport struct {
+	Workspaces ImportTally    `json:"workspaces"`
+	Endpoints  ImportTally    `json:"endpoints"`
+	Refusals   []ImportRemark `json:"refusals" doc:"Only a dry run has any."`
+	Notes      []ImportRemark `json:"notes" doc:"What was left as it is, and why."`
+}
+
+// ImportTally counts things by what an import made of them.
+type ImportTally struct {
+	Created   int `json:"created"`
+	Updated   int `json:"updated"`
+	Unchanged int `json:"unchanged"`
+}
+
+// ImportRemark is about one item of an import.
+type ImportRemark struct {
+	Index  int    `json:"index" doc:"The item's place in workspaces, from 0."`
+	Detail string `json:"detail"`
+}
+
+// ImportRelease is the answer to one call that lets imported endpoints go.
+type ImportRelease struct {
+	Released int  `json:"released"`
+	HasMore  bool `json:"has_more"`
+}
