@@ -6,17 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"reflect"
+	"runtime/debug"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/hookline/hookline/internal/config"
 )
 
-// Exit codes.
-const (
-	exitFailed = 1
-	exitUsage  = 2
-)
+// version is set by the linker in a release.
+var version string
 
 // Terminal is where a command reads and writes.
 type Terminal struct {
@@ -25,30 +26,95 @@ type Terminal struct {
 }
 
 type commands struct {
-	Serve       serveCommand       `cmd:"" help:"Run the server."`
-	Demo        demoCommand        `cmd:"" help:"Run a throwaway server with sample receivers and traffic."`
-	Backup      backupCommand      `cmd:"" help:"Copy a SQLite installation, which may be running."`
-	MigrateData migrateDataCommand `cmd:"" help:"Copy a SQLite installation into PostgreSQL."`
-	Reencrypt   reencryptCommand   `cmd:"" help:"Move every secret to the first encryption key, while the server runs."`
-	AdminKey    adminKeyCommand    `cmd:"" help:"Manage the generated admin key."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Demo        demoCommand        `cmd:"" group:"server" help:"Run a throwaway server with sample receivers and traffic."`
+	Serve       serveCommand       `cmd:"" group:"server" help:"Run the server."`
+	Config      configCommand      `cmd:"" group:"server" help:"Check the server's settings."`
+	Backup      backupCommand      `cmd:"" group:"server" help:"Copy a SQLite installation, which may be running."`
+	MigrateData migrateDataCommand `cmd:"" group:"server" help:"Copy a SQLite installation into PostgreSQL."`
+	AdminKey    adminKeyCommand    `cmd:"" group:"server" help:"Manage the generated admin key."`
+
+	Send       sendCommand       `cmd:"" group:"remote" help:"Publish an event, or JSON Lines of them."`
+	Workspaces workspacesCommand `cmd:"" group:"remote" help:"List and manage workspaces."`
+	Endpoints  endpointsCommand  `cmd:"" group:"remote" help:"List and manage a workspace's endpoints."`
+	Keys       keysCommand       `cmd:"" group:"remote" help:"List, create and revoke API keys."`
+	Deliveries deliveriesCommand `cmd:"" group:"remote" help:"Search or follow the delivery log."`
+	Replay     replayCommand     `cmd:"" group:"remote" help:"Send failed and dropped deliveries again."`
+	Import     importCommand     `cmd:"" group:"remote" help:"Bring in workspaces and endpoints from another sender."`
+	Reencrypt  reencryptCommand  `cmd:"" group:"remote" help:"Move every secret to the first encryption key."`
+
+	Listen     listenCommand     `cmd:"" group:"local" help:"Run a receiver that verifies and prints what it is sent."`
+	Verify     verifyCommand     `cmd:"" group:"local" help:"Check a request's signature, and say why it does not match."`
+	Profile    profileCommand    `cmd:"" group:"local" help:"Preview what a profile sends."`
+	Completion completionCommand `cmd:"" group:"local" help:"Print a completion script for bash, zsh or fish."`
+}
+
+const description = `Hookline delivers your events to your customers' webhook endpoints.
+
+New here? Run "hookline demo" to see it at work.`
+
+func newParser(terminal Terminal, options ...kong.Option) *kong.Kong {
+	return kong.Must(&commands{}, append(options,
+		kong.Name("hookline"), kong.Description(description), kong.Vars{"version": "hookline " + buildVersion()},
+		kong.Groups{"server": "Run a server:", "remote": "Call a running server:", "local": "Work without one:"},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.DefaultEnvars(config.EnvPrefix), kong.PostBuild(limitVariables),
+		kong.Writers(terminal.Out, terminal.Err), kong.Bind(terminal))...)
 }
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, terminal Terminal) int {
-	parser := kong.Must(&commands{},
-		kong.Name("hookline"), kong.Description("Hookline delivers your events to your customers' webhook endpoints."),
-		kong.DefaultEnvars(config.EnvPrefix), kong.Writers(terminal.Out, terminal.Err),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(terminal))
-	command, err := parser.Parse(args)
-	if err == nil {
+	if len(args) == 0 || args[0] == "help" {
+		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
+	}
+	answered := false // by --help or --version
+	command, err := newParser(terminal, kong.BindTo(ctx, (*context.Context)(nil)), kong.Exit(func(int) { answered = true })).Parse(args)
+	if err == nil && !answered {
 		err = command.Run()
 	}
-	if err == nil {
+	if err == nil || answered {
 		return 0
 	}
-	fmt.Fprintln(terminal.Err, "hookline:", err)
-	if _, usage := errors.AsType[*kong.ParseError](err); usage {
-		return exitUsage
+	code, advice := classify(err)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		code, advice = exitInterrupted, ""
 	}
-	return exitFailed
+	fmt.Fprintln(terminal.Err, "hookline:", printableLines(err.Error()))
+	if advice != "" {
+		fmt.Fprintln(terminal.Err, advice)
+	}
+	return code
+}
+
+// limitVariables leaves variables to the server's settings and to flags that
+// name one. A command's own --data or --listen must not take the server's.
+func limitVariables(parser *kong.Kong) error {
+	settings := map[string]bool{}
+	for _, flag := range kong.Must(&config.Config{}).Model.Flags {
+		settings[flag.Name] = true
+	}
+	for node := range nodes(parser.Model.Node) {
+		field, found := node.Target.Type().FieldByName("Config")
+		takesSettings := found && field.Type == reflect.TypeFor[config.Config]()
+		for _, flag := range node.Flags {
+			if !flag.Tag.Has("env") && (!takesSettings || !settings[flag.Name]) {
+				flag.Envs, flag.Tag.Envs = nil, nil
+			}
+			flag.Tag.Envs = slices.DeleteFunc(slices.Clone(flag.Tag.Envs), isSetButEmpty)
+		}
+	}
+	return nil
+}
+
+func isSetButEmpty(variable string) bool {
+	value, set := os.LookupEnv(variable)
+	return set && value == ""
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
 }

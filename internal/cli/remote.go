@@ -1,7 +1,32 @@
 package cli
 
+import (
+	"net/url"
+
+	"github.com/hookline/hookline/client"
+)
+
 // remote is the flags of every command that calls a running server.
 type remote struct {
-	URL string `default:"http://127.0.0.1:8470" help:"The server."`
-	Key string `env:"HOOKLINE_KEY,HOOKLINE_ADMIN_KEY" required:"" placeholder:"KEY" help:"An API key, or the admin key."`
+	URL string `group:"Server" env:"HOOKLINE_URL" default:"http://127.0.0.1:8470" help:"The server."`
+	Key string `group:"Server" env:"HOOKLINE_KEY,HOOKLINE_ADMIN_KEY" placeholder:"KEY" help:"An API key, or the admin key."`
+}
+
+// Validate is kong's hook.
+func (r *remote) Validate() error {
+	if u, err := url.Parse(r.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return usage("--url must look like https://hooks.example.com")
+	}
+	if r.Key == "" {
+		return usage("a key is needed: set HOOKLINE_KEY, or give --key")
+	}
+	return nil
+}
+
+func (r *remote) server() *client.Client { return client.New(r.URL, r.Key) }
+
+// reporting is the flags of a command that calls a server and shows its answer.
+type reporting struct {
+	remote `embed:""`
+	output `embed:""`
 }

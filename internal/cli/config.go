@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/server"
+)
+
+type configCommand struct {
+	Check checkConfigCommand `cmd:"" help:"Check the flags, variables and file that serve would be given, without touching its database."`
+}
+
+type checkConfigCommand struct {
+	config.Config `embed:""`
+}
+
+func (c *checkConfigCommand) Run(ctx context.Context, terminal Terminal) error {
+	if err := c.Check(); err != nil {
+		return usage("%w", err)
+	}
+	if err := rehearse(ctx, c.Config); err != nil {
+		return err
+	}
+	profiles, err := c.Profiles()
+	if err != nil {
+		return err
+	}
+	storage := "SQLite in " + c.Data
+	if c.DatabaseURL != "" {
+		storage = "PostgreSQL, schema " + c.DatabaseSchema
+	}
+	fmt.Fprintln(terminal.Out, "The settings are valid.")
+	return output{}.show(terminal.Out, nil, "File", c.File, "Listen", c.Listen, "Storage", storage+" (not opened)", "Brand", c.Brand,
+		"Profiles", strings.Join(profiles.Names(), ", "), "Default profile", c.DefaultProfile)
+}
+
+// rehearse starts and stops an empty server, which makes every check that the
+// real one would: of certificates, the proxy, mail and the logo among them.
+func rehearse(ctx context.Context, settings config.Config) error {
+	dir, err := os.MkdirTemp("", "hookline-check-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	settings.Data, settings.DatabaseURL, settings.OTLPEndpoint = dir, "", ""
+	settings.Listen, settings.AdminKey = "127.0.0.1:0", rand.Text()
+	s, err := server.Start(ctx, &settings, server.Options{Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return usage("%w", err)
+	}
+	return s.Stop()
+}

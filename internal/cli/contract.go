@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/profile"
+)
+
+// profileSource is the server's settings that profiles come from, for commands that need no others.
+type profileSource struct {
+	File           string `group:"Profiles" name:"config" env:"HOOKLINE_CONFIG" placeholder:"FILE" help:"The server's YAML file, for its profiles and its brand."`
+	Brand          string `group:"Profiles" env:"HOOKLINE_BRAND" placeholder:"NAME" help:"The name in headers such as X-Hookline-Signature."`
+	DefaultProfile string `hidden:"" env:"HOOKLINE_DEFAULT_PROFILE"`
+}
+
+// load returns a profile, or with no name the default one, and the set that it is in.
+func (s profileSource) load(name string) (*profile.Profile, profile.Set, error) {
+	var flags []string
+	for flag, value := range map[string]string{"config": s.File, "brand": s.Brand, "default-profile": s.DefaultProfile} {
+		if value != "" {
+			flags = append(flags, "--"+flag+"="+value)
+		}
+	}
+	settings, err := config.Parse(flags...)
+	if err != nil {
+		return nil, nil, usage("%w", err)
+	}
+	set, err := settings.Profiles()
+	if err != nil {
+		return nil, nil, usage("%w", err)
+	}
+	p := set[cmp.Or(name, settings.DefaultProfile)]
+	if p == nil {
+		return nil, nil, usage("there is no profile %q; there are %s, and --config adds your own", name, strings.Join(set.Names(), ", "))
+	}
+	return p, set, nil
+}
+
+// receiving is the flags of a command that checks signatures.
+type receiving struct {
+	Secret  []string `short:"s" sep:"none" env:"HOOKLINE_SECRET" placeholder:"SECRET" help:"The endpoint's signing secret. May be given twice, during a rotation."`
+	Profile string   `short:"p" placeholder:"NAME" help:"The endpoint's profile, if it is not the default."`
+
+	profileSource `embed:""`
+	output        `embed:""`
+}
+
+func (r *receiving) examiner() (*examiner, error) {
+	p, set, err := r.load(r.Profile)
+	return &examiner{p, set, r.Secret}, err
+}

@@ -1,0 +1,54 @@
+package cli_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/resource"
+)
+
+func TestFollowShowsEveryDeliveryOnceItIsWanted(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		s, receiver := newRig(t, db), testkit.NewReceiver(t)
+		s.Workspace("acme", "")
+		held := s.EndpointWith("acme", resource.EndpointInput{URL: &receiver.URL, EventTypes: []string{"old"}, Paused: new(true)})
+		s.Endpoint("acme", receiver.URL, "new")
+		s.Publish("acme", "old", `{}`)
+		s.Clock.Advance(time.Hour)
+		s.Publish("acme", "new", `{}`)
+		s.WaitDeliveries("acme", resource.Delivered, 1)
+
+		following := s.run("deliveries", "acme", "--follow", "--status=delivered", "--json")
+		testkit.Eventually(t, "the history is shown", func() bool { return len(objects[resource.Delivery](following)) == 1 })
+		s.pipe(strings.Repeat("{}\n", 250), "send", "acme", "new").wants(0) // more than a page
+		s.run("endpoints", "update", "acme", held.ID, "--no-paused").wants(0)
+		testkit.Eventually(t, "all are shown", func() bool { return len(objects[resource.Delivery](following)) >= 252 })
+		following.stop()
+		shown, ids := objects[resource.Delivery](following.wants(0)), map[string]bool{}
+		for _, d := range shown {
+			ids[d.ID] = true
+		}
+		testkit.Equal(t, "rows, and deliveries among them", []int{len(shown), len(ids)}, []int{252, 252})
+	})
+}
+
+func TestReplayRunsToItsEnd(t *testing.T) {
+	t.Parallel()
+	s, receiver := newRig(t, testkit.SQLite(t)), testkit.NewReceiver(t)
+	s.Workspace("acme", "simple")
+	e := s.EndpointWith("acme", resource.EndpointInput{URL: &receiver.URL, EventTypes: []string{"a"}, Enabled: new(false)})
+	s.pipe(strings.Repeat("{}\n", 1100), "send", "acme", "a").wants(0)
+	s.run("replay", "acme", e.ID).wants(3)
+	s.run("endpoints", "update", "acme", e.ID, "--enabled", "--paused").wants(0)
+	s.run("replay", "acme", e.ID).wants(0, "Queued 1100 deliveries")
+
+	receiver.Answer(400)
+	s.Endpoint("acme", receiver.URL, "b")
+	s.Publish("acme", "b", `{}`)
+	s.WaitDeliveries("acme", resource.Failed, 1)
+	s.run("replay", "--all").wants(2, "--since")
+	s.run("replay", "--all", "--since=1h").wants(0, "Queued 1 delivery")
+}

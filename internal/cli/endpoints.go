@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/resource"
+)
+
+type endpointsCommand struct {
+	List         listEndpointsCommand  `cmd:"" default:"withargs" help:"List a workspace's endpoints."`
+	Show         showEndpointCommand   `cmd:"" help:"Show an endpoint."`
+	Create       createEndpointCommand `cmd:"" help:"Add an endpoint, and print its signing secret."`
+	Update       updateEndpointCommand `cmd:"" help:"Change the settings that are given; pause, resume, enable or disable."`
+	Test         testEndpointCommand   `cmd:"" help:"Send a test event, and fail unless it is delivered."`
+	RotateSecret rotateSecretCommand   `cmd:"" help:"Replace the signing secret."`
+	Delete       deleteEndpointCommand `cmd:"" help:"Delete an endpoint, and drop its waiting deliveries."`
+}
+
+type listEndpointsCommand struct {
+	inWorkspace `embed:""`
+}
+
+func (c *listEndpointsCommand) Run(ctx context.Context, terminal Terminal) error {
+	return showList(c.output, terminal.Out, c.server().Endpoints(ctx, c.Workspace), []string{"ID", "STATUS", "URL", "EVENT TYPES", "DESCRIPTION"},
+		func(e resource.Endpoint) []string {
+			detail := orZero(e.EndpointDetail)
+			return []string{e.ID, endpointStatus(e), cmp.Or(detail.URL, e.Host), strings.Join(detail.EventTypes, ","), e.Description}
+		})
+}
+
+func endpointStatus(e resource.Endpoint) string {
+	status, detail := e.Status, orZero(e.EndpointDetail)
+	if detail.DisabledReason != nil {
+		status += " (" + *detail.DisabledReason + ")"
+	}
+	if detail.Paused {
+		status += ", paused"
+	}
+	return status
+}
+
+func showEndpoint(o output, to io.Writer, e resource.Endpoint) error {
+	pairs := []string{"ID", e.ID, "Status", endpointStatus(e), "Description", e.Description}
+	d := e.EndpointDetail
+	if d == nil {
+		return o.show(to, e, append(pairs, "Host", e.Host)...)
+	}
+	secret, rate := "none", "none"
+	if d.SigningSecretConfigured {
+		secret = "set"
+	}
+	if d.RateLimit > 0 {
+		rate = strconv.Itoa(d.RateLimit) + " a second"
+	}
+	return o.show(to, e, append(pairs, "URL", d.URL, "Event types", strings.Join(d.EventTypes, ", "), "Sources", strings.Join(d.Sources, ", "),
+		"Filter", d.Filter, "Filter error", d.FilterError, "Profile", d.Profile, "Headers", strings.Join(slices.Sorted(maps.Keys(d.Headers)), ", "),
+		"Auth", d.AuthKind, "Ordering", d.Ordering, "Rate limit", rate, "Max in flight", strconv.Itoa(d.MaxInFlight),
+		"Last sequence", strconv.FormatInt(d.LastSequence, 10), "Failing since", when(orZero(d.FailingSince)), "Created", when(d.CreatedAt),
+		"Signing secret", cmp.Or(shownOnce(d.SigningSecret), secret))...)
+}
+
+func shownOnce(secret string) string {
+	if secret == "" {
+		return ""
+	}
+	return secret + "  (shown only this once)"
+}
+
+// atEndpoint is the arguments and flags of a command about one endpoint.
+type atEndpoint struct {
+	inWorkspace `embed:""`
+
+	Endpoint string `arg:"" help:"The endpoint's id."`
+}
+
+type showEndpointCommand struct {
+	atEndpoint `embed:""`
+}
+
+func (c *showEndpointCommand) Run(ctx context.Context, terminal Terminal) error {
+	e, err := c.server().Endpoint(ctx, c.Workspace, c.Endpoint)
+	if err != nil {
+		return err
+	}
+	return showEndpoint(c.output, terminal.Out, e)
+}
+
+// endpointSettings is the flags that creating and updating share.
+type endpointSettings struct {
+	EventTypes  []string `short:"t" placeholder:"TYPE" help:"Names, prefixes such as order.*, or *."`
+	Description *string  `placeholder:"TEXT" help:"What the endpoint is for."`
+	Header      []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send. Those given replace all earlier ones."`
+	Filter      *string  `placeholder:"CEL" help:"An expression over event_type, subject and data."`
+	Ordering    *string  `enum:"none,endpoint,subject" help:"One of ${enum}."`
+	RateLimit   *int     `placeholder:"N" help:"Attempts a second; 0 is no limit."`
+	MaxInFlight *int     `placeholder:"N" help:"The most open requests."`
+	Profile     *string  `help:"Another profile than the workspace's."`
+	Paused      *bool    `negatable:"" help:"Hold deliveries, or let them go."`
+	Enabled     *bool    `negatable:"" help:"A disabled endpoint's deliveries are dropped."`
+}
+
+func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
+	in := resource.EndpointInput{URL: url, EventTypes: s.EventTypes, Description: s.Description, Filter: s.Filter, Ordering: s.Ordering,
+		RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, Profile: s.Profile, Paused: s.Paused, Enabled: s.Enabled}
+	header, err := parseHeaders(s.Header)
+	if len(header) > 0 {
+		in.Headers = flatten(header)
+	}
+	return in, err
+}
+
+type createEndpointCommand struct {
+	inWorkspace `embed:""`
+
+	To            string  `arg:"" name:"url" help:"Where deliveries go."`
+	SigningSecret *string `placeholder:"SECRET" help:"Your own secret, instead of a generated one."`
+
+	endpointSettings `embed:""`
+}
+
+func (c *createEndpointCommand) Run(ctx context.Context, terminal Terminal) error {
+	in, err := c.input(&c.To)
+	if err != nil {
+		return err
+	}
+	in.SigningSecret = c.SigningSecret
+	e, err := c.server().CreateEndpoint(ctx, c.Workspace, in)
+	if err != nil {
+		return err
+	}
+	return showEndpoint(c.output, terminal.Out, e)
+}
+
+type updateEndpointCommand struct {
+	atEndpoint `embed:""`
+
+	To *string `placeholder:"URL" help:"Where deliveries go from now on."`
+
+	endpointSettings `embed:""`
+}
+
+func (c *updateEndpointCommand) Run(ctx context.Context, terminal Terminal) error {
+	in, err := c.input(c.To)
+	if err != nil {
+		return err
+	}
+	e, err := c.server().PatchEndpoint(ctx, c.Workspace, c.Endpoint, in)
+	if err != nil {
+		return err
+	}
+	return showEndpoint(c.output, terminal.Out, e)
+}
+
+type testEndpointCommand struct {
+	atEndpoint `embed:""`
+}
+
+func (c *testEndpointCommand) Run(ctx context.Context, terminal Terminal) error {
+	result, err := c.server().TestEndpoint(ctx, c.Workspace, c.Endpoint)
+	if err != nil {
+		return err
+	}
+	err = c.show(terminal.Out, result, "Result", result.Message, "Status", statusCode(result.StatusCode), "Reply", result.ResponseBody)
+	if err == nil && !result.Delivered {
+		return errors.New("the test was not delivered")
+	}
+	return err
+}
+
+type rotateSecretCommand struct {
+	atEndpoint `embed:""`
+
+	SigningSecret *string          `placeholder:"SECRET" help:"Your own secret, instead of a generated one."`
+	Grace         *config.Duration `placeholder:"24h" help:"How long the previous secret signs as well, where the profile has overlap."`
+}
+
+func (c *rotateSecretCommand) Run(ctx context.Context, terminal Terminal) error {
+	in := resource.SecretInput{SigningSecret: c.SigningSecret}
+	if c.Grace != nil {
+		in.GraceSeconds = new(int(c.Grace.Seconds()))
+	}
+	secret, err := c.server().RotateSecret(ctx, c.Workspace, c.Endpoint, in)
+	if err != nil {
+		return err
+	}
+	return c.show(terminal.Out, secret, "Signing secret", cmp.Or(shownOnce(secret.SigningSecret), "set"),
+		"Previous one ends", cmp.Or(when(orZero(secret.PreviousExpiresAt)), "now"))
+}
+
+type deleteEndpointCommand struct {
+	atEndpoint `embed:""`
+}
+
+func (c *deleteEndpointCommand) Run(ctx context.Context, terminal Terminal) error {
+	if err := c.server().DeleteEndpoint(ctx, c.Workspace, c.Endpoint); err != nil {
+		return err
+	}
+	return c.say(terminal.Out, removed{c.Endpoint}, "Deleted the endpoint %s.", c.Endpoint)
+}

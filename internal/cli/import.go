@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookline/hookline/client"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+// One request of an import holds no more than this, which is within the server's limits.
+const (
+	importLines = 500
+	importBytes = 1_000_000
+	importDepth = 32
+)
+
+type importCommand struct {
+	File string `arg:"" optional:"" help:"JSON Lines, or - for standard input: a workspace and some of its endpoints on each line."`
+
+	DryRun    bool `xor:"dry" help:"Report every bad line and what would change, and store nothing."`
+	Paused    bool `xor:"paused" help:"Start new endpoints paused, until --release."`
+	Overwrite bool `xor:"overwrite" help:"Also replace what has been changed in Hookline, rotated secrets included, and bring back deleted endpoints."`
+	Release   bool `xor:"dry,paused,overwrite" help:"Resume every endpoint that --paused is holding. Takes no file."`
+
+	reporting `embed:""`
+}
+
+// Help is kong's hook for the text below the summary.
+func (c *importCommand) Help() string {
+	return `The whole file is checked before anything is stored, and an import is safe to repeat. A line looks like:
+
+    {"workspace":"acme","endpoints":[{"id":"ep1","url":"https://acme.example/hooks","signing_secret":"…","next_sequence":42}]}`
+}
+
+// importReport is the sum of the server's reports, with lines in place of indexes.
+type importReport struct {
+	DryRun     bool                 `json:"dry_run"`
+	Workspaces resource.ImportTally `json:"workspaces"`
+	Endpoints  resource.ImportTally `json:"endpoints"`
+	Refusals   []remark             `json:"refusals"`
+	Notes      []remark             `json:"notes"`
+}
+
+type remark struct {
+	Line   int    `json:"line"`
+	Detail string `json:"detail"`
+}
+
+func (c *importCommand) Run(ctx context.Context, terminal Terminal) error {
+	server := c.server()
+	switch {
+	case c.Release != (c.File == ""):
+		return usage("give either a file to import, or --release")
+	case c.Release:
+		return c.release(ctx, server, terminal)
+	}
+	input, err := terminal.open(ctx, c.File)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	batches, malformed, err := readImport(input)
+	if err != nil {
+		return err
+	}
+	report, err := c.pass(ctx, server, batches, true, terminal.Err)
+	if err != nil {
+		return err
+	}
+	if report.Refusals = append(report.Refusals, malformed...); len(report.Refusals) == 0 && !c.DryRun {
+		if report, err = c.pass(ctx, server, batches, false, terminal.Err); err != nil {
+			return fmt.Errorf("%w\nA part of the file may have been imported. Run this again to finish", err)
+		}
+	}
+	return c.print(terminal.Out, report)
+}
+
+// readImport keeps each workspace's lines in one batch where they fit, so that
+// a dry run, which remembers nothing between batches, sees them together.
+func readImport(input io.Reader) (batches [][]line, malformed []remark, err error) {
+	var order []string
+	groups := map[string][]line{}
+	for l, err := range lines(input) {
+		if err != nil {
+			return nil, nil, &lineError{l.number, err}
+		}
+		if err := checkImportLine(l.text); err != nil {
+			malformed = append(malformed, remark{l.number, err.Error()})
+			continue
+		}
+		id := gjson.GetBytes(l.text, "workspace").Str
+		if groups[id] == nil {
+			order = append(order, id)
+		}
+		groups[id] = append(groups[id], l)
+	}
+	count, size := importLines, 0
+	for _, id := range order {
+		group, left := groups[id], 0
+		for _, l := range group {
+			left += len(l.text)
+		}
+		for i, l := range group {
+			if i == 0 && (count+len(group) > importLines || size+left > importBytes) || count == importLines || size+len(l.text) > importBytes {
+				batches, count, size = append(batches, nil), 0, 0
+			}
+			batches[len(batches)-1] = append(batches[len(batches)-1], l)
+			count, size = count+1, size+len(l.text)
+		}
+	}
+	return batches, malformed, nil
+}
+
+func checkImportLine(text []byte) error {
+	if len(text) > importBytes {
+		return fmt.Errorf("must be at most %d bytes long; put the workspace's endpoints on several lines", importBytes)
+	}
+	if err := webhook.CheckJSON(text, importDepth, 0); err != nil {
+		return err
+	}
+	if !gjson.ParseBytes(text).IsObject() {
+		return errors.New("must be one JSON object, for one workspace")
+	}
+	return nil
+}
+
+// pass sends every batch once.
+func (c *importCommand) pass(ctx context.Context, server *client.Client, batches [][]line, dryRun bool, progress io.Writer) (importReport, error) {
+	doing, total := "Importing", 0
+	if dryRun {
+		doing = "Checking"
+	}
+	for _, batch := range batches {
+		total += len(batch)
+	}
+	advance, finish := showProgress(progress, doing, total)
+	defer finish()
+
+	sum := importReport{DryRun: dryRun, Refusals: []remark{}, Notes: []remark{}}
+	for _, batch := range batches {
+		items := make([]json.RawMessage, len(batch))
+		for i, l := range batch {
+			items[i] = l.text
+		}
+		report, err := server.ImportEncoded(ctx, resource.ImportOptions{DryRun: dryRun, Paused: c.Paused, Overwrite: c.Overwrite}, items)
+		problem, _ := errors.AsType[*resource.Problem](err)
+		if index, cause := blamed(problem); cause != nil {
+			return sum, &lineError{batch[index].number, cause}
+		} else if err != nil {
+			return sum, err
+		}
+		sum.Workspaces, sum.Endpoints = addTallies(sum.Workspaces, report.Workspaces), addTallies(sum.Endpoints, report.Endpoints)
+		sum.Refusals, sum.Notes = addRemarks(sum.Refusals, report.Refusals, batch), addRemarks(sum.Notes, report.Notes, batch)
+		advance(len(batch))
+	}
+	return sum, nil
+}
+
+func addTallies(a, b resource.ImportTally) resource.ImportTally {
+	return resource.ImportTally{Created: a.Created + b.Created, Updated: a.Updated + b.Updated, Unchanged: a.Unchanged + b.Unchanged}
+}
+
+func addRemarks(remarks []remark, more []resource.ImportRemark, batch []line) []remark {
+	for _, r := range more {
+		remarks = append(remarks, remark{batch[r.Index].number, r.Detail})
+	}
+	return remarks
+}
+
+func (c *importCommand) print(to io.Writer, report importReport) error {
+	for _, remarks := range [][]remark{report.Notes, report.Refusals} {
+		slices.SortStableFunc(remarks, func(a, b remark) int { return cmp.Compare(a.Line, b.Line) })
+	}
+	var failure error
+	remarks := report.Notes
+	if len(report.Refusals) > 0 {
+		remarks, failure = report.Refusals, refusal("the file has %s; nothing was imported", plural(len(report.Refusals), "fault", "faults"))
+	}
+	if c.JSON {
+		return cmp.Or(printJSON(to, report), failure)
+	}
+	for _, r := range remarks {
+		fmt.Fprintf(to, "line %d: %s\n", r.Line, printable(r.Detail))
+	}
+	if failure != nil {
+		return failure
+	}
+	const tally = "%s %d new, %d updated, %d unchanged\n"
+	fmt.Fprintf(to, tally, "Workspaces:", report.Workspaces.Created, report.Workspaces.Updated, report.Workspaces.Unchanged)
+	fmt.Fprintf(to, tally, "Endpoints: ", report.Endpoints.Created, report.Endpoints.Updated, report.Endpoints.Unchanged)
+	if report.DryRun {
+		fmt.Fprintln(to, "This was a dry run: nothing was stored.")
+	} else if c.Paused && report.Endpoints.Created > 0 {
+		fmt.Fprintln(to, "The new endpoints are paused. To let them go, run: hookline import --release")
+	}
+	return nil
+}
+
+func (c *importCommand) release(ctx context.Context, server *client.Client, terminal Terminal) error {
+	advance, finish := showProgress(terminal.Err, "Releasing", unknownTotal)
+	total := resource.ImportRelease{HasMore: true}
+	for total.HasMore {
+		batch, err := server.ReleaseImport(ctx)
+		if err != nil {
+			finish()
+			return fmt.Errorf("%w\nAt least %d were released. Run this again to finish", err, total.Released)
+		}
+		total = resource.ImportRelease{Released: total.Released + batch.Released, HasMore: batch.HasMore}
+		advance(batch.Released)
+	}
+	finish()
+	return c.say(terminal.Out, total, "Released %s.", plural(total.Released, "endpoint", "endpoints"))
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/hookline/hookline/resource"
+)
+
+type keysCommand struct {
+	List   listKeysCommand  `cmd:"" default:"withargs" help:"List API keys, newest first."`
+	Create createKeyCommand `cmd:"" help:"Make a key, and print it this once."`
+	Revoke revokeKeyCommand `cmd:"" help:"Revoke a key."`
+}
+
+type listKeysCommand struct {
+	Workspace string `placeholder:"ID" help:"Only the keys that are bound to this workspace."`
+
+	reporting `embed:""`
+}
+
+func (c *listKeysCommand) Run(ctx context.Context, terminal Terminal) error {
+	return showList(c.output, terminal.Out, c.server().Keys(ctx, resource.KeyQuery{Workspace: c.Workspace}),
+		[]string{"ID", "ENDS IN", "SCOPE", "WORKSPACE", "MEMBER", "EXPIRES", "LAST USED", "NAME"},
+		func(k resource.Key) []string {
+			return []string{k.ID, k.Hint, k.Scope, reach(k), orZero(k.Member), when(orZero(k.ExpiresAt)), when(orZero(k.LastUsedAt)), k.Name}
+		})
+}
+
+func reach(k resource.Key) string { return cmp.Or(orZero(k.Workspace), "(all)") }
+
+type createKeyCommand struct {
+	Scope string `arg:"" enum:"publish,write,read,metrics" help:"One of ${enum}."`
+
+	Workspace     string   `xor:"reach" placeholder:"ID" help:"The one workspace that the key reaches."`
+	AllWorkspaces bool     `xor:"reach" help:"Reach every workspace."`
+	Name          string   `help:"What the key is for."`
+	Member        string   `placeholder:"ID" help:"The key never exceeds this member's role, and goes when they do."`
+	Expires       deadline `placeholder:"WHEN" help:"A time, or a length of time from now, such as 90d."`
+
+	reporting `embed:""`
+}
+
+func (c *createKeyCommand) Run(ctx context.Context, terminal Terminal) error {
+	k, err := c.server().CreateKey(ctx, resource.KeyInput{
+		Scope: c.Scope, Name: c.Name, Workspace: c.Workspace, AllWorkspaces: c.AllWorkspaces, Member: c.Member, ExpiresAt: c.Expires.Time,
+	})
+	if err != nil {
+		return err
+	}
+	return c.show(terminal.Out, k, "ID", k.ID, "Name", k.Name, "Scope", k.Scope, "Workspace", reach(k), "Member", orZero(k.Member),
+		"Expires", when(orZero(k.ExpiresAt)), "Key", shownOnce(k.Key))
+}
+
+type revokeKeyCommand struct {
+	ID string `arg:"" help:"The key's id, from the list."`
+
+	reporting `embed:""`
+}
+
+func (c *revokeKeyCommand) Run(ctx context.Context, terminal Terminal) error {
+	if err := c.server().RevokeKey(ctx, c.ID); err != nil {
+		return err
+	}
+	return c.say(terminal.Out, removed{c.ID}, "Revoked the key %s.", c.ID)
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+)
+
+// maxReceived is past the largest body that a server sends by default, which is a forwarded one.
+const maxReceived = 32 << 20
+
+type listenCommand struct {
+	Address string `default:"127.0.0.1:8471" help:"The address to listen on."`
+	Status  int    `default:"204" help:"The answer to a request that verifies; try 500 to see retries."`
+	Count   uint   `short:"n" placeholder:"N" help:"Stop after this many requests."`
+
+	receiving `embed:""`
+}
+
+// received is a request as listen prints it.
+type received struct {
+	Time      time.Time         `json:"time"`
+	Method    string            `json:"method"`
+	Path      string            `json:"path"`
+	Headers   map[string]string `json:"headers"`
+	Body      string            `json:"body"`
+	Signature *verdict          `json:"signature"` // nil with no secret to check it by
+	Status    int               `json:"status"`
+}
+
+func (c *listenCommand) Run(ctx context.Context, terminal Terminal) error {
+	examiner, err := c.examiner()
+	if err != nil {
+		return err
+	}
+	if c.Status < 200 || c.Status > 599 {
+		return usage("--status: must be from 200 to 599")
+	}
+	listener, err := net.Listen("tcp", c.Address)
+	if err != nil {
+		return fmt.Errorf("--address: %w", err)
+	}
+	fmt.Fprintf(terminal.Err, "Listening on http://%s for deliveries under the profile %q.\n", listener.Addr(), examiner.profile.Name)
+	fmt.Fprintln(terminal.Err, "A server delivers to a local address only if it is allowed to, as with --allow-networks=127.0.0.0/8.")
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	server := &http.Server{Handler: c.handler(examiner, terminal.Out, stop), ReadTimeout: 30 * time.Second}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	// The last request still gets its answer.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		return server.Close()
+	}
+	return nil
+}
+
+func (c *listenCommand) handler(examiner *examiner, to io.Writer, stop func()) http.HandlerFunc {
+	var printing sync.Mutex
+	var count uint
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxReceived))
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		got := received{Time: time.Now().UTC(), Method: r.Method, Path: r.RequestURI, Headers: flatten(r.Header), Body: string(body), Status: c.Status}
+		finding := "The signature was not checked: give --secret."
+		if len(c.Secret) > 0 {
+			got.Signature = new(examiner.examine(r.Header, body, false))
+			if finding = got.Signature.String(); !got.Signature.Valid {
+				got.Status = http.StatusBadRequest
+			}
+		}
+
+		printing.Lock()
+		defer printing.Unlock()
+		if c.Count > 0 && count == c.Count || c.say(to, got, "--- %s  %s %s  answered %d\n%s\n%s\n\n%s\n",
+			when(got.Time), got.Method, got.Path, got.Status, headerLines(got.Headers), body, finding) != nil {
+			got.Status = http.StatusServiceUnavailable // what was not printed has not been received
+		} else {
+			count++
+		}
+		if count == c.Count {
+			stop()
+		}
+		w.WriteHeader(got.Status)
+	}
+}

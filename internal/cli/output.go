@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+)
+
+// output chooses between text for people and JSON for scripts.
+type output struct {
+	JSON bool `help:"Print JSON, an object a line."`
+}
+
+// show prints value as JSON, or else each pair of a label and a text.
+func (o output) show(to io.Writer, value any, pairs ...string) error {
+	if o.JSON {
+		return printJSON(to, value)
+	}
+	table := newTable(to)
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			fmt.Fprintf(table, "%s\t%s\n", pairs[i], printable(pairs[i+1]))
+		}
+	}
+	return table.Flush()
+}
+
+// say prints value as JSON, or else a sentence.
+func (o output) say(to io.Writer, value any, format string, args ...any) error {
+	if o.JSON {
+		return printJSON(to, value)
+	}
+	_, err := fmt.Fprintln(to, printableLines(fmt.Sprintf(format, args...)))
+	return err
+}
+
+// showList prints a list as JSON Lines, or else as a table.
+func showList[T any](o output, to io.Writer, list iter.Seq2[T, error], heading []string, row func(T) []string) error {
+	table := newTable(to)
+	for item, err := range list {
+		switch {
+		case err != nil:
+		case o.JSON:
+			err = printJSON(to, item)
+		default:
+			if heading != nil {
+				printRow(table, heading)
+				heading = nil
+			}
+			printRow(table, row(item))
+		}
+		if err != nil {
+			return cmp.Or(table.Flush(), err)
+		}
+	}
+	if heading != nil && !o.JSON {
+		fmt.Fprintln(table, "None.")
+	}
+	return table.Flush()
+}
+
+func newTable(to io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(to, 0, 0, 2, ' ', 0) }
+
+func printRow(table *tabwriter.Writer, cells []string) {
+	shown := make([]string, len(cells))
+	for i, cell := range cells {
+		shown[i] = cmp.Or(printable(cell), "-")
+	}
+	fmt.Fprintln(table, strings.Join(shown, "\t"))
+}
+
+func printJSON(to io.Writer, value any) error {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(to, printableLines(line.String()))
+	return err
+}
+
+// printable spells out each character that a terminal would act on instead of
+// showing it. It does so as JSON does, so JSON keeps its meaning.
+func printable(text string) string { return escape(text, "") }
+
+// printableLines is printable for text that keeps its lines and indentation.
+func printableLines(text string) string { return escape(text, "\n\t") }
+
+func escape(text, except string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) && !strings.ContainsRune(except, r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// orZero returns what a nullable member holds.
+func orZero[T any](value *T) (zero T) {
+	if value == nil {
+		return zero
+	}
+	return *value
+}
+
+// when spells a time as the flags take it.
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+func plural(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}

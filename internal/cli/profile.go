@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookline/hookline/internal/profile"
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/signature"
+)
+
+type profileCommand struct {
+	Preview previewCommand `cmd:"" help:"Print the request that a receiver would get under a profile, and its rules."`
+}
+
+type previewCommand struct {
+	Name string `arg:"" optional:"" help:"The profile, if it is not the default."`
+
+	Type      string `group:"Event" default:"order.paid" help:"Its type."`
+	Data      string `group:"Event" default:"{\"order\":\"ord_42\",\"total\":1999}" help:"Its data, as JSON."`
+	Subject   string `group:"Event" placeholder:"ID" help:"Its subject."`
+	Workspace string `group:"Event" default:"acme" help:"Its workspace."`
+	ID        string `group:"Event" help:"The delivery's id."`
+	Sequence  int64  `group:"Event" default:"1" help:"The delivery's number."`
+	At        moment `group:"Event" placeholder:"TIME" help:"When it is published and sent; now by default."`
+	Secret    string `short:"s" env:"HOOKLINE_SECRET" placeholder:"SECRET" help:"Sign with this, instead of a made-up secret."`
+
+	profileSource `embed:""`
+	output        `embed:""`
+}
+
+type preview struct {
+	Profile string            `json:"profile"`
+	Headers map[string]string `json:"headers"`
+	Body    string            `json:"body"`
+	Secret  string            `json:"secret,omitempty"` // if it was made up
+}
+
+func (c *previewCommand) Run(terminal Terminal) error {
+	p, _, err := c.load(c.Name)
+	if err != nil {
+		return err
+	}
+	out := preview{Profile: p.Name}
+	if c.Secret == "" {
+		out.Secret = signature.NewSecret()
+	}
+	key, err := p.Key(cmp.Or(c.Secret, out.Secret))
+	if err != nil {
+		return usage("--secret: %w", err)
+	}
+	data := []byte(strings.TrimSpace(c.Data))
+	if err = checkJSON(data); err == nil {
+		err = p.Fits(data)
+	}
+	if err != nil {
+		return refusal("--data: %w", err)
+	}
+	at := cmp.Or(c.At.Time, time.Now())
+	m := profile.Message{ID: cmp.Or(c.ID, webhook.DeliveryID.Format(webhook.KeyAt(at))), EventID: webhook.EventID.Format(webhook.KeyAt(at)),
+		Type: c.Type, Workspace: c.Workspace, Subject: c.Subject, Sequence: c.Sequence, Time: at, Data: data}
+	body := p.Body(m)
+	out.Body, out.Headers = string(body), flatten(p.Header(m, body, at, [][]byte{key}))
+	if err := c.say(terminal.Out, out, "%s\n%s\n", headerLines(out.Headers), out.Body); err != nil || c.JSON {
+		return err
+	}
+	return c.show(terminal.Out, nil, append([]string{"Profile", p.Name, "Made-up secret", out.Secret}, rules(p)...)...)
+}
+
+func rules(p *profile.Profile) []string {
+	delays, disabled := make([]string, len(p.Retry.Schedule)), "never"
+	for i, delay := range p.Retry.Schedule {
+		delays[i] = shortDuration(delay)
+	}
+	if p.DisableAfter > 0 {
+		disabled = "after failing for " + shortDuration(p.DisableAfter)
+	}
+	return []string{"Signed", p.Signature.Preamble + "{body}", "Timeout", shortDuration(p.Timeout),
+		"Retried on", strings.Join(p.Retry.When, ", "), "Retried after", cmp.Or(strings.Join(delays, " "), "never"), "Disabled", disabled}
+}
+
+var zeroUnits = strings.NewReplacer("h0m0s", "h", "m0s", "m")
+
+func shortDuration(d time.Duration) string { return zeroUnits.Replace(d.String()) }
+
+func flatten(header http.Header) map[string]string {
+	flat := make(map[string]string, len(header))
+	for name, values := range header {
+		flat[name] = strings.Join(values, ", ")
+	}
+	return flat
+}
+
+func headerLines(headers map[string]string) string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		fmt.Fprintf(&text, "%s: %s\n", name, headers[name])
+	}
+	return text.String()
+}

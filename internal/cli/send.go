@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/hookline/hookline/resource"
+)
+
+type sendCommand struct {
+	Workspace string `arg:"" optional:"" help:"The workspace. A line may name its own."`
+	Type      string `arg:"" optional:"" help:"The event's type."`
+	Data      string `arg:"" optional:"" help:"The event's data, as JSON."`
+
+	File           string `short:"f" xor:"source" placeholder:"FILE" help:"Take one event's data from a file, or from standard input with -."`
+	Lines          string `xor:"source" placeholder:"FILE" help:"Take JSON Lines from a file instead of standard input."`
+	Subject        string `placeholder:"ID" help:"The id of the thing concerned."`
+	CallbackURL    string `placeholder:"URL" help:"Add one delivery, to this URL."`
+	IdempotencyKey string `placeholder:"KEY" help:"Names this run. Repeated with the same key and input within 24 hours, it publishes nothing twice."`
+
+	reporting `embed:""`
+}
+
+// Help is kong's hook for the text below the summary.
+func (c *sendCommand) Help() string {
+	return `Data is published byte for byte. With no data and no --file, this reads JSON Lines: given a type, each line is an event's data, and otherwise a whole event.
+
+    hookline send acme order.paid '{"id":1}'
+    hookline send acme order.paid --file order.json
+    hookline send acme order.paid < orders.jsonl
+    echo '{"workspace":"acme","type":"order.paid","data":{"id":1}}' | hookline send`
+}
+
+func (c *sendCommand) Run(ctx context.Context, terminal Terminal) (err error) {
+	c.IdempotencyKey = cmp.Or(c.IdempotencyKey, rand.Text())
+	data := []byte(c.Data)
+	switch {
+	case c.Data != "" && (c.File != "" || c.Lines != ""):
+		return usage("give the data as an argument or in a file, not both")
+	case c.File != "" && c.Type == "":
+		return usage("--file needs a workspace and a type, as in: hookline send acme order.paid --file order.json")
+	case c.File != "":
+		if data, err = terminal.readText(ctx, c.File); err != nil {
+			return err
+		}
+	case c.Data == "" && c.Lines == "" && isTerminal(terminal.In):
+		return usage(`nothing to send; try: hookline send acme order.paid '{"id":1}'`)
+	case c.Data == "":
+		return c.sendLines(ctx, terminal)
+	}
+	if err := checkJSON(data); err != nil {
+		return fmt.Errorf("data: %w", err)
+	}
+	event := resource.EventInput{Type: c.Type, Data: data, Subject: c.Subject, CallbackURL: c.CallbackURL}
+	receipt, err := c.server().PublishOnce(ctx, c.Workspace, c.IdempotencyKey, event)
+	if uncertain(err) {
+		return fmt.Errorf("%w\nThe event may have been published. To be sure of exactly one, repeat with --idempotency-key=%s", err, c.IdempotencyKey)
+	} else if err != nil {
+		return err
+	}
+	return c.say(terminal.Out, receipt, "Published %s, with %s.", receipt.ID, plural(receipt.Deliveries, "delivery", "deliveries"))
+}
+
+// uncertain reports whether a call that ended in err may have taken effect.
+func uncertain(err error) bool {
+	if err == nil {
+		return false
+	}
+	code, _ := classify(err)
+	return code == exitUnavailable || code == exitFailed
+}

@@ -1,0 +1,115 @@
+package cli_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/resource"
+)
+
+// published returns the data of acme's events, oldest first.
+func (r rig) published() (data []string) {
+	for _, e := range testkit.All(r.t, r.Client.Events(r.t.Context(), "acme")) {
+		data = append([]string{string(testkit.Must(r.Client.Event(r.t.Context(), "acme", e.ID))(r.t).Data)}, data...)
+	}
+	return data
+}
+
+func sendRig(t *testing.T, options ...testkit.Option) rig {
+	t.Parallel()
+	s := newRig(t, testkit.SQLite(t), options...)
+	s.Workspace("acme", "")
+	return s
+}
+
+func TestSendKeepsDataByteForByte(t *testing.T) {
+	s := sendRig(t)
+	const data = `{"z":9007199254740993, "a":1.10,"h":"<&>é\u00e9"}`
+	event := `{"workspace":"acme", "data": ` + data + `,"type":"a"}`
+	s.run("send", "acme", "a", data).wants(0, "Published evt_")
+	s.run("send", "acme", "a", "--file", testkit.WriteFile(t, "data.json", "\uFEFF"+data+"\r\n")).wants(0)
+	s.pipe(data, "send", "acme", "a", "--file", "-").wants(0)
+	s.pipe(data, "send", "acme", "a").wants(0, "Published 1 event")
+	s.pipe(` {"type":"a","data":`+data+`}`, "send", "acme").wants(0)
+	s.run("send", "--lines", testkit.WriteFile(t, "events.jsonl", "\uFEFF\r\n"+event+"\r\n \r\n")).wants(0)
+	s.pipe(testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(event+"\r\n"))(t), "send").wants(0)
+	testkit.Equal(t, "the data", strings.Join(s.published(), ""), strings.Repeat(data, 7))
+}
+
+var repeatFlag = regexp.MustCompile(`--idempotency-key=\w+`)
+
+func TestSendStopsAtABadLineAndGoesOnFromThere(t *testing.T) {
+	t.Parallel()
+	for bad, want := range map[string]struct {
+		code  int
+		cause string
+	}{
+		`{"type":"a","data":3`:                         {3, "line 4: the JSON is malformed"},
+		`{"type":"a","data":3},{"type":"a","data":3}`:  {3, "line 4: the JSON is malformed"},
+		`{"type":"a"}`:                                 {3, "line 4: data: is required"},
+		`{"type":"a","data":3,"idempotency_key":null}`: {3, "line 4: idempotency_key: must be"},
+		`{"typ":"a","data":3}`:                         {3, "line 4: typ: is not known"},
+		`{"type":"a","data":3,"workspace":"none"}`:     {5, "line 4: workspace: no such workspace"},
+	} {
+		t.Run(want.cause, func(t *testing.T) {
+			s := sendRig(t)
+			const file = "{\"type\":\"a\",\"data\":1}\n\n{\"type\":\"a\",\"data\":2}\n%s\n{\"type\":\"a\",\"data\":4}\n"
+			failed := s.pipe(fmt.Sprintf(file, bad), "send", "acme").wants(want.code, want.cause, "through line 3 (2 events)")
+			testkit.Equal(t, "at first", s.published(), []string{"1", "2"})
+			s.pipe(fmt.Sprintf(file, `{"type":"a","data":3}`), "send", "acme", repeatFlag.FindString(failed.err.String())).wants(0)
+			testkit.Equal(t, "in the end", s.published(), []string{"1", "2", "3", "4"})
+		})
+	}
+}
+
+func TestSendFitsItsBatchesToTheServer(t *testing.T) {
+	s := sendRig(t, testkit.Flags("--max-batch-events=7"))
+	var want []string
+	for i := range 60 {
+		want = append(want, fmt.Sprint(i))
+	}
+	receipts := objects[struct{ Line int }](s.pipe(strings.Join(want, "\n"), "send", "acme", "a", "--json").wants(0))
+	testkit.Equal(t, "the data", s.published(), want)
+	testkit.Equal(t, "the last receipt's line", receipts[59].Line, 60)
+}
+
+func TestSendPublishesASlowPipeAsItComes(t *testing.T) {
+	s := sendRig(t)
+	r, w := io.Pipe()
+	defer w.Close()
+	sending := s.start(r, "send", "acme", "a", "--json")
+	fmt.Fprintln(w, `"first"`)
+	testkit.Eventually(t, "there is a receipt", func() bool { return len(objects[resource.Receipt](sending)) == 1 })
+	sending.stop()
+	sending.wants(130, "through line 1")
+}
+
+func TestSendSaysWhatIsInDoubt(t *testing.T) {
+	s := sendRig(t)
+	var lost atomic.Bool
+	proxy := httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(s.URL))(t))
+	proxy.ModifyResponse = func(r *http.Response) error {
+		if !lost.Swap(true) { // too long a wait for the client to try again
+			r.StatusCode = http.StatusBadGateway
+			r.Header.Set("Retry-After", "3600")
+		}
+		return nil
+	}
+	front := httptest.NewServer(proxy)
+	defer front.Close()
+	args := []string{"send", "acme", "a", "--url=" + front.URL, "--key=" + testkit.AdminKey}
+	failed := run(t, "100\n", args...).wants(6, "Perhaps published: lines 1 to 1.")
+	run(t, "100\n200\n", append(args, repeatFlag.FindString(failed.err.String()))...).wants(0)
+	testkit.Equal(t, "the data", s.published(), []string{"100", "200"})
+}

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+)
+
+type verifyCommand struct {
+	Body string `arg:"" optional:"" default:"-" help:"A file that holds the request's body, or - for standard input."`
+
+	Header    []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"One of the request's headers."`
+	Headers   string   `placeholder:"FILE" help:"A file of its headers, one a line."`
+	IgnoreAge bool     `help:"Accept a genuine signature however old it is, as a saved request's will be."`
+
+	receiving `embed:""`
+}
+
+// Help is kong's hook for the text below the summary.
+func (c *verifyCommand) Help() string {
+	return `    hookline verify body.json --headers headers.txt --secret whsec_…
+    hookline verify body.json -p flat -H 'X-Hookline-Signature: sha256=…' --secret …`
+}
+
+func (c *verifyCommand) Run(ctx context.Context, terminal Terminal) error {
+	examiner, err := c.examiner()
+	switch {
+	case err != nil:
+		return err
+	case len(c.Secret) == 0:
+		return usage("the signing secret is needed: set HOOKLINE_SECRET, or give --secret")
+	case c.Body == standardInput && (c.Headers == standardInput || isTerminal(terminal.In)):
+		return usage("name a file that holds the request's body")
+	}
+	given := c.Header
+	if c.Headers != "" {
+		text, err := terminal.readText(ctx, c.Headers)
+		if err != nil {
+			return err
+		}
+		// A copy from a log or a proxy may start with the request line.
+		given = append(given, slices.DeleteFunc(strings.Split(string(text), "\n"), func(l string) bool { return !strings.Contains(l, ":") })...)
+	}
+	header, err := parseHeaders(given)
+	if err != nil {
+		return err
+	}
+	body, err := terminal.read(ctx, c.Body)
+	if err != nil {
+		return err
+	}
+	v := examiner.examine(header, body, c.IgnoreAge)
+	if err := c.say(terminal.Out, v, "%s", v); err != nil || v.Valid {
+		return err
+	}
+	return errors.New("the request does not verify")
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/hookline/hookline/resource"
+)
+
+type workspacesCommand struct {
+	List   listWorkspacesCommand  `cmd:"" default:"withargs" help:"List workspaces, newest first."`
+	Show   showWorkspaceCommand   `cmd:"" help:"Show a workspace."`
+	Put    putWorkspaceCommand    `cmd:"" aliases:"create,update" help:"Create a workspace, or change the settings that are given."`
+	Delete deleteWorkspaceCommand `cmd:"" help:"Delete a workspace and all that it holds."`
+}
+
+type listWorkspacesCommand struct {
+	Search string `placeholder:"TEXT" help:"Part of an id or a name."`
+
+	reporting `embed:""`
+}
+
+func (c *listWorkspacesCommand) Run(ctx context.Context, terminal Terminal) error {
+	return showList(c.output, terminal.Out, c.server().Workspaces(ctx, resource.WorkspaceQuery{Search: c.Search}),
+		[]string{"ID", "PROFILE", "CREATED", "NAME"},
+		func(w resource.Workspace) []string { return []string{w.ID, w.Profile, when(w.CreatedAt), w.Name} })
+}
+
+// inWorkspace is the first argument and the flags of a command about one workspace.
+type inWorkspace struct {
+	Workspace string `arg:"" help:"The workspace's id."`
+
+	reporting `embed:""`
+}
+
+func (c *inWorkspace) showWorkspace(to io.Writer, w resource.Workspace) error {
+	return c.show(to, w, "ID", w.ID, "Name", w.Name, "Profile", w.Profile, "Endpoint limit", strconv.Itoa(w.EndpointLimit),
+		"Allowed networks", strings.Join(w.AllowedNetworks, ", "), "Created", when(w.CreatedAt))
+}
+
+type showWorkspaceCommand struct {
+	inWorkspace `embed:""`
+}
+
+func (c *showWorkspaceCommand) Run(ctx context.Context, terminal Terminal) error {
+	w, err := c.server().Workspace(ctx, c.Workspace)
+	if err != nil {
+		return err
+	}
+	return c.showWorkspace(terminal.Out, w)
+}
+
+type putWorkspaceCommand struct {
+	inWorkspace `embed:""`
+
+	Name            *string  `help:"A name for people."`
+	Profile         *string  `help:"The profile of endpoints created from now on."`
+	EndpointLimit   *int     `placeholder:"N" help:"The most endpoints; 0 follows the profile."`
+	AllowedNetworks []string `placeholder:"CIDR" help:"Networks that this workspace may reach despite the address guard."`
+}
+
+func (c *putWorkspaceCommand) Run(ctx context.Context, terminal Terminal) error {
+	w, err := c.server().PutWorkspace(ctx, c.Workspace,
+		resource.WorkspaceInput{Name: c.Name, Profile: c.Profile, EndpointLimit: c.EndpointLimit, AllowedNetworks: c.AllowedNetworks})
+	if err != nil {
+		return err
+	}
+	return c.showWorkspace(terminal.Out, w)
+}
+
+type deleteWorkspaceCommand struct {
+	inWorkspace `embed:""`
+
+	Yes bool `help:"Confirm it."`
+}
+
+func (c *deleteWorkspaceCommand) Run(ctx context.Context, terminal Terminal) error {
+	if !c.Yes {
+		return usage("this deletes the workspace's endpoints, events and log for good; add --yes to go ahead")
+	}
+	if err := c.server().DeleteWorkspace(ctx, c.Workspace); err != nil {
+		return err
+	}
+	return c.say(terminal.Out, removed{c.Workspace}, "Deleted the workspace %s.", c.Workspace)
+}
+
+// removed is the JSON of a command that deletes something.
+type removed struct {
+	ID string `json:"deleted"`
+}
