@@ -55,7 +55,7 @@ func (s *Store) Home(lane int64) bool {
 
 // homeOf spreads lanes evenly. Keys are times, whose low digits need not be, so
 // they are folded by a prime first. homeSQL is the same in SQL.
-func homeOf(lane, nodes int64) int64 { return max(lane%1009, -(lane % 1009)) % nodes }
+func homeOf(lane, nodes int64) int64 { return max(lane%1009, -(lane%1009)) % nodes }
 
 const homeSQL = `abs(id % 1009) %`
 
