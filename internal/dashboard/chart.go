@@ -23,7 +23,7 @@ type period struct {
 }
 
 var (
-	lastHour = period{"1h", "1 hour", time.Minute, 60, "15:04"}
+	lastHour = period{"1h", "hour", time.Minute, 60, "15:04"}
 	lastDay  = period{"24h", "24 hours", time.Hour, 24, "15:04"}
 	periods  = []period{lastDay, {"7d", "7 days", 6 * time.Hour, 28, "Jan 2, 15:04"}, {"30d", "30 days", day, 30, "Jan 2"}}
 )
@@ -145,7 +145,7 @@ func (c *chart) drawBars(steps []step, full func(step) float64) {
 	c.Succeeded, c.Failed, c.Idle = succeeded.String(), failed.String(), idle.String()
 }
 
-// lineChart leaves a gap where there were no attempts. A step alone is a dot.
+// lineChart leaves a gap where there were no attempts. A step alone is a dash.
 func lineChart(title string, steps []step, top float64, value func(step) float64, format func(float64) string) chart {
 	c := newChart(title, steps, top, format)
 	var line strings.Builder
@@ -153,11 +153,14 @@ func lineChart(title string, steps []step, top float64, value func(step) float64
 		if s.Attempts == 0 {
 			continue
 		}
-		point := fmt.Sprintf("%d %.1f", 10*i+5, 100-100*value(s)/top)
+		y := 100 - 100*value(s)/top
 		if i == 0 || steps[i-1].Attempts == 0 {
-			line.WriteString("M" + point)
+			fmt.Fprintf(&line, "M%d %.1f", 10*i+1, y)
 		}
-		line.WriteString("L" + point)
+		fmt.Fprintf(&line, "L%d %.1f", 10*i+5, y)
+		if i == len(steps)-1 || steps[i+1].Attempts == 0 {
+			line.WriteString("h4")
+		}
 		c.Tips = append(c.Tips, tip{10 * i, s.Label + ": " + format(value(s))})
 	}
 	c.Line = line.String()

@@ -115,7 +115,8 @@ func (v *visit) document(name string) json.RawMessage {
 	text := []byte(v.text(name))
 	if err := webhook.CheckJSON(text, v.service.Config().MaxEventDepth, 0); err != nil {
 		problem, _ := webhook.ProblemOf(err)
-		v.refuse(webhook.Invalid(name, "%s", strings.TrimPrefix(problem.Detail, problem.Member+": ")))
+		_, wrong := fault(problem)
+		v.refuse(webhook.Invalid(name, "%s", wrong))
 	}
 	return text
 }
@@ -161,9 +162,9 @@ type option struct{ Value, Label string }
 // Field returns the control for a field, which is named as the input's member is.
 func (v *visit) Field(name, label string) field {
 	f := field{Name: name, Label: label, Value: v.form.Get(name), Values: v.form[name], Type: "text", Complete: "off"}
-	if p := v.Problem; p != nil && p.Member != "" {
-		if member, _, _ := strings.Cut(p.Member, "["); member == name {
-			f.Fault = sentence(strings.TrimPrefix(p.Detail, p.Member+": "))
+	if v.Problem != nil {
+		if faulty, wrong := fault(v.Problem); faulty == name {
+			f.Fault = sentence(wrong)
 		}
 	}
 	return f

@@ -10,8 +10,8 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
-// countLimit is where a page stops counting deliveries, unless a replay needs more.
 const (
+	// countLimit is where a page stops counting deliveries, unless a replay needs more.
 	countLimit  = 250
 	replayLimit = 10_000
 )

@@ -4,7 +4,7 @@ const here = document.body.dataset.address;
 
 // A page may be the answer to a form. Reloading it must not send the form
 // again, or show a secret or a notice twice.
-if (here) history.replaceState(null, "", here);
+if (here) history.replaceState(null, "", here + location.hash);
 
 /** @type {HTMLElement | null} */
 const attention = document.querySelector("[aria-invalid]") ?? document.querySelector("[data-focus]");

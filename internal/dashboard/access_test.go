@@ -1,0 +1,144 @@
+package dashboard_test
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/dashboard"
+	"github.com/hookline/hookline/internal/dashboard/dashboardtest"
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/resource"
+)
+
+// address fills a route's path with the shop's own things.
+func address(shop *dashboardtest.Shop, route dashboard.Route, workspace string) string {
+	return strings.NewReplacer("{workspace}", workspace,
+		"endpoints/{id}", "endpoints/"+shop.Healthy, "deliveries/{id}", "deliveries/"+shop.Blocking,
+		"/events/{id}", "/events/"+shop.Event, "sources/{id}", "sources/"+shop.Source, "keys/{id}", "keys/"+shop.Key,
+		"members/{id}", "members/admin", "event-types/{id}", "event-types/order.created", "{id}", "1").Replace(route.Path)
+}
+
+var managerRights = []access.Right{access.View, access.Read, access.Manage, access.Publish, access.Catalog, access.Keys, access.Account}
+
+var rightsOf = map[string][]access.Right{
+	"operator": {access.View, access.Read, access.Manage, access.Publish, access.Catalog, access.Keys, access.Operate},
+	"owner":    managerRights,
+	"admin":    managerRights,
+	"member":   {access.View, access.Keys, access.Account},
+}
+
+func TestRouteTable(t *testing.T) {
+	guarded, open := dashboard.Guarded()
+	testkit.Equal(t, "the routes that need no sign-in", open, []string{"GET /{$}",
+		"GET /sign-in", "POST /sign-in", "GET /sign-in/operator", "POST /sign-in/operator", "GET /sign-in/code", "POST /sign-in/code",
+		"GET /portal/{id}", "POST /portal/{id}", "GET /invite/{id}", "POST /invite/{id}", "POST /sign-out"})
+	for _, route := range guarded {
+		if !strings.HasPrefix(route.Path, "/w/{workspace}") && route.Right != access.Operate {
+			t.Errorf("%v is outside every workspace, and so must be the operator's", route)
+		}
+		if route.Method == http.MethodPost && slices.Contains([]access.Right{access.View, access.Read, access.Catalog}, route.Right) {
+			t.Errorf("%v changes something with a right to look", route)
+		}
+	}
+}
+
+func TestEveryRouteRefusesThoseWithoutItsRight(t *testing.T) {
+	t.Parallel()
+	shop := dashboardtest.Fill(t, testkit.SQLite(t).Start(), "")
+	people := map[string]*person{}
+	for role := range rightsOf {
+		people[role] = signIn(t, shop, role)
+	}
+	shop.Workspace("rival", "")
+	rivalScope := testkit.Must(shop.Service.Authorize(t.Context(), access.Operator, access.Operate, "rival"))(t)
+	testkit.Must(shop.Service.PutMember(t.Context(), rivalScope, "owner", resource.MemberInput{Role: new("owner")}))(t)
+	rival := enter(t, shop.Server, testkit.Must(shop.Service.CreatePortalLink(t.Context(), rivalScope, resource.LinkInput{Member: "owner"}, shop.URL))(t).URL)
+	stranger := &person{t: t, server: shop.Server, cookie: "hookline_session=" + testkit.AdminKey} // a key is no sign-in
+	changes := shop.Storage.Count("audit")
+
+	routes, _ := dashboard.Guarded()
+	for _, route := range routes {
+		path := address(shop, route, acme)
+		if to := stranger.call(route.Method, path, "").want(http.StatusSeeOther).location(); !strings.HasPrefix(to, "/sign-in") {
+			t.Errorf("%v sends a stranger to %s", route, to)
+		}
+		for role, p := range people {
+			if !slices.Contains(rightsOf[role], route.Right) {
+				p.call(route.Method, path, "").want(http.StatusForbidden)
+			} else if route.Method == http.MethodPost {
+				p.call(route.Method, path, "", "Sec-Fetch-Site", "cross-site").want(http.StatusForbidden, "another site")
+				p.call(route.Method, path, "", "Origin", "http://other.example").want(http.StatusForbidden, "another site")
+			}
+		}
+		if strings.HasPrefix(path, base) {
+			rival.call(route.Method, path, "").want(http.StatusNotFound)
+		}
+		if strings.Contains(route.Path, "{id}") && route.Right != access.Operate && !strings.HasSuffix(path, "/preview") {
+			rival.call(route.Method, address(shop, route, "rival"), "").want(http.StatusNotFound)
+		}
+	}
+	testkit.Equal(t, "the changes on record", shop.Storage.Count("audit"), changes)
+}
+
+// Each role follows every link that it is shown, and may use every form.
+func TestPagesOfferOnlyWhatTheRoleMayDo(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		shop := dashboardtest.Fill(t, db.Start(), "")
+		routes, _ := dashboard.Guarded()
+		table, rights := http.NewServeMux(), map[string]access.Right{}
+		for _, route := range routes {
+			table.Handle(route.Method+" "+route.Path, http.NotFoundHandler())
+			rights[route.Method+" "+route.Path] = route.Right
+		}
+		patternOf := func(method, path string) string {
+			_, pattern := table.Handler(testkit.Must(http.NewRequest(method, path, nil))(t))
+			return pattern
+		}
+		for role, has := range rightsOf {
+			p := signIn(t, shop, role)
+			queue, seen, visits := []string{p.get("/").location()}, map[string]bool{}, map[string]int{}
+			for ; len(queue) > 0; queue = queue[1:] {
+				path := queue[0]
+				pattern := patternOf(http.MethodGet, path)
+				if path == "/" || seen[path] || visits[pattern] == 5 {
+					continue
+				}
+				seen[path] = true
+				visits[pattern]++
+				got := p.get(path).want(http.StatusOK)
+				checkHeaders(t, got)
+				queue = append(queue, slices.DeleteFunc(got.values("href"), func(link string) bool {
+					return strings.HasPrefix(link, "#") || strings.HasPrefix(link, "/assets/")
+				})...)
+				for _, target := range append(got.values("action"), got.values("formaction")...) {
+					right := rights[patternOf(http.MethodPost, target)]
+					if filters := strings.HasPrefix(path, target) && right == ""; !filters && target != "/sign-out" && !slices.Contains(has, right) {
+						t.Errorf("%s offers the %s a form for %s, which needs %q", path, role, target, right)
+					}
+				}
+			}
+			for _, route := range routes {
+				unlinked := route.Path == "/w/{workspace}" || strings.HasSuffix(route.Path, "/authenticator")
+				if route.Method == http.MethodGet && slices.Contains(has, route.Right) && visits["GET "+route.Path] == 0 && !unlinked {
+					t.Errorf("no link leads the %s to %s", role, route.Path)
+				}
+			}
+		}
+	})
+}
+
+func checkHeaders(t *testing.T, p page) {
+	t.Helper()
+	policy := p.Header.Get("Content-Security-Policy")
+	if !strings.Contains(policy, "default-src 'none'") || !strings.HasSuffix(policy, "frame-ancestors 'none'") || strings.Contains(policy, "unsafe") ||
+		p.Header.Get("Cache-Control") != "no-store" || p.Header.Get("Referrer-Policy") != "strict-origin" {
+		t.Errorf("%s is not protected: %v", p.what, p.Header)
+	}
+	if strings.Contains(p.Body, "stored-header-value") || strings.Contains(p.Body, "ZgotmplZ") || len(p.values("style")) > 0 {
+		t.Errorf("%s has a secret, a value that the template refused, or an inline style", p.what)
+	}
+}

@@ -1,0 +1,65 @@
+package dashboard_test
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/resource"
+)
+
+// site is the operator, on a server with some history.
+type site struct {
+	*person
+	ids *strings.Replacer
+}
+
+func seed(b *testing.B, db *testkit.Storage, workspaces, deliveries int) site {
+	cfg := testkit.Must(config.Parse(db.Flags()...))(b)
+	testkit.SeedHistory(b, cfg, testkit.History{Name: "shop", Endpoints: 2 * workspaces, Deliveries: deliveries, URL: testkit.NewReceiver(b).URL})
+	server := db.Start()
+	p := enter(b, server, testkit.Must(server.Running.Service.CreateOperatorLink(b.Context(), server.URL))(b).URL)
+	newest := testkit.Decode[resource.Page[resource.Delivery]](b, server.Call(http.MethodGet, "/v1/workspaces/shop-0/deliveries", "")).Data[0]
+	return site{p, strings.NewReplacer("W/", "/w/shop-0/", "DELIVERY", newest.ID, "EVENT", newest.EventID)}
+}
+
+func (s site) time(page string) time.Duration {
+	start := time.Now()
+	s.get(s.ids.Replace(page)).want(http.StatusOK)
+	return time.Since(start)
+}
+
+// BenchmarkPages times each page whose data can grow, on a demo's worth of
+// deliveries and on two million in 20,000 workspaces. The two take turns, so
+// that other work on the machine slows both, and their medians are compared.
+func BenchmarkPages(b *testing.B) {
+	for engine, storage := range map[string]func(testing.TB) *testkit.Storage{"sqlite": testkit.SQLite, "postgres": testkit.Postgres} {
+		b.Run(engine, func(b *testing.B) {
+			small, large := seed(b, storage(b), 2, 1000), seed(b, storage(b), 20_000, 2_000_000)
+			for _, page := range strings.Fields(`/overview /workspaces /workspaces?search=shop-1 /workspaces?search=nobody
+				/deliveries /deliveries?status=failed /deliveries?q=order_7 /deliveries?q=DELIVERY /deliveries?event_type=account.closed /keys /audit
+				W/endpoints W/endpoints/main W/endpoints/main/edit W/endpoints/main/recovery W/insights
+				W/deliveries W/deliveries?status=failed W/deliveries?endpoint_id=main&status=dropped W/deliveries?q=stock
+				W/deliveries?event_type=account.closed W/deliveries/DELIVERY W/events W/events/EVENT W/notifications W/audit`) {
+				b.Run(strings.ReplaceAll(page, "/", "_"), func(b *testing.B) {
+					var smalls, larges []time.Duration
+					for b.Loop() {
+						smalls, larges = append(smalls, small.time(page)), append(larges, large.time(page))
+					}
+					b.ReportMetric(0, "ns/op")
+					b.ReportMetric(median(smalls), "small-ms")
+					b.ReportMetric(median(larges), "large-ms")
+					b.ReportMetric(median(larges)/median(smalls), "ratio")
+				})
+			}
+		})
+	}
+}
+
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
+}
