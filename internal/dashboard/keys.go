@@ -6,12 +6,7 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
-var keyScopes = []option{
-	{resource.ScopeRead, "Read: see endpoints, events and deliveries"},
-	{resource.ScopeWrite, "Write: read, and manage endpoints and deliveries"},
-	{resource.ScopePublish, "Publish: send events, and nothing else"},
-	{resource.ScopeMetrics, "Metrics: read /metrics, and nothing else"},
-}
+var keyScopes = []string{resource.ScopeRead, resource.ScopeWrite, resource.ScopePublish, resource.ScopeMetrics}
 
 // keyFor returns a key that reaches as far as the page does: its workspace, or all.
 func (v *visit) keyFor(scope string) resource.KeyInput {
@@ -28,8 +23,8 @@ func listKeys(v *visit) error {
 	}
 	var scopes []option
 	for _, scope := range keyScopes {
-		if v.Caller.MayIssue(v.keyFor(scope.Value)) == nil && (scope.Value != resource.ScopeMetrics || v.Workspace == nil) {
-			scopes = append(scopes, scope)
+		if v.Caller.MayIssue(v.keyFor(scope)) == nil && (scope != resource.ScopeMetrics || v.Workspace == nil) {
+			scopes = append(scopes, option{scope, capitalize(scope)})
 		}
 	}
 	return v.show("keys", map[string]any{"Page": page, "Scopes": scopes})
