@@ -30,7 +30,7 @@ const (
 
 // startAttempts returns how soon it is worth trying again with no other news.
 func (l *lane) startAttempts() time.Duration {
-	for l.queue.len() > 0 && l.open < l.pace.width && len(l.held)-l.queue.len() < maxHeld {
+	for l.queue.len() > 0 && l.open < l.pace.width && !l.ahead() {
 		next := l.queue.peek()
 		if l.route.ordered() && l.lineIsBusy(next) {
 			l.park(l.queue.pop())
@@ -52,6 +52,11 @@ func (l *lane) startAttempts() time.Duration {
 		l.start(l.queue.pop())
 	}
 	return tick
+}
+
+// ahead reports whether the lane should wait for some of its results to be written.
+func (l *lane) ahead() bool {
+	return len(l.held)-l.queue.len() > l.open && l.store.Unrecorded() >= maxUnrecorded
 }
 
 // awaitTurn returns how long the lane must wait behind others whose requests may hang.

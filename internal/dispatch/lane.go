@@ -17,8 +17,9 @@ const (
 	turn = 10 * time.Second
 	// recheck is when a lane that cannot send is looked at again, should no edit wake it.
 	recheck = time.Minute
-	// maxHeld stops a lane from sending on and on while its results cannot be written.
-	maxHeld = 4096
+	// maxUnrecorded keeps sending from running far ahead of the writer. It bounds
+	// memory, the length of a commit, and what a crash makes us send again.
+	maxUnrecorded = 2048
 )
 
 // lane sends one endpoint's deliveries, or one workspace's callbacks to one
@@ -121,7 +122,7 @@ func (l *lane) step() (wait time.Duration, done bool) {
 func (l *lane) work() (wait time.Duration, done bool) {
 	wait = min(l.startAttempts(), tick)
 	now := l.store.Now()
-	if l.behind(now) && l.queue.len() <= min(l.queueLimit(), l.pace.width)/2 && len(l.held) < maxHeld {
+	if l.behind(now) && l.queue.len() <= min(l.queueLimit(), l.pace.width)/2 && !l.ahead() {
 		if err := l.fetch(); err != nil {
 			l.log.Debug("could not read a lane's deliveries", "lane", l.id, "error", err)
 			return tick, false

@@ -33,6 +33,7 @@ const (
 type writer struct {
 	dispatcher Dispatcher
 	ready      signal
+	unrecorded atomic.Int64
 	failing    atomic.Bool  // the last commit failed
 	busySince  atomic.Int64 // when the present commit began, by the node's monotonic time
 
@@ -233,6 +234,7 @@ func (s *Store) commit(b *batch) error {
 	})
 	if err == nil {
 		s.totals.count(b.results)
+		s.writer.unrecorded.Add(-int64(len(b.results)))
 		s.writer.dispatcher.Committed(b.results, assignments)
 	}
 	return err
