@@ -30,6 +30,11 @@ func (s *Store) read(ctx context.Context) conn {
 	return conn{ctx, s.engine.reader(), s.engine, callTimeout}
 }
 
+// readQueue is read for what sending needs, which slow searches must not hold up.
+func (s *Store) readQueue(ctx context.Context) conn {
+	return conn{ctx, s.engine.queue(), s.engine, callTimeout}
+}
+
 func unavailable(err error) error {
 	if err == nil {
 		return nil

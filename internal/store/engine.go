@@ -16,6 +16,8 @@ type engine interface {
 	// connections that slow queries cannot use up.
 	reader() executor
 	monitor() executor
+	// queue is reader for the few queries that lanes repeat, which it plans once.
+	queue() executor
 	// transact runs fn in a transaction that is on disk when it returns nil.
 	transact(ctx context.Context, fn func(context.Context, executor) error) error
 	// lock makes the transaction wait for others that have taken the same name.

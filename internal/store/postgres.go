@@ -32,6 +32,7 @@ type postgresEngine struct {
 	readers    *sql.DB
 	writers    *sql.DB
 	monitors   *sql.DB
+	queues     *sql.DB
 	translated sync.Map
 	begin      atomic.Pointer[string]
 	hints      map[hint]signal
@@ -53,11 +54,12 @@ func openPostgres(ctx context.Context, opts Options) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	writing := config.Copy()
-	if direct { // planning each batch's statements anew is a third of the database's work
-		writing.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
+	busy := config
+	if direct {
+		busy = plannedOnce(config)
 	}
-	e.readers, e.writers, e.monitors = postgresPool(config, 8), postgresPool(writing, 8), postgresPool(config, 2)
+	e.readers, e.monitors = postgresPool(config, 8), postgresPool(config, 2)
+	e.writers, e.queues = postgresPool(busy, 8), postgresPool(busy, 4)
 	if direct { // a pooler would hand notifications to its other clients, or log each as a fault
 		e.hints = map[hint]signal{hintWork: newSignal(), hintChange: newSignal()}
 	}
@@ -92,6 +94,20 @@ func inspect(ctx context.Context, config *pgx.ConnConfig, clock *clock.Clock) (d
 	return process == connection.PgConn().PID(), nil
 }
 
+// plannedOnce configures connections to prepare their statements, since planning
+// them for every batch is a third of the database's work. A plan made while a
+// table was nearly empty must still suit it when it is not, so the planner is
+// left with only the ways that follow an index.
+func plannedOnce(config *pgx.ConnConfig) *pgx.ConnConfig {
+	config = config.Copy()
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
+	config.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
+	for _, setting := range []string{"enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "enable_sort", "jit"} {
+		config.RuntimeParams[setting] = "off"
+	}
+	return config
+}
+
 func postgresPool(config *pgx.ConnConfig, size int) *sql.DB {
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(size)
@@ -103,6 +119,7 @@ func postgresPool(config *pgx.ConnConfig, size int) *sql.DB {
 func (e *postgresEngine) shared() bool      { return true }
 func (e *postgresEngine) writesPages() bool { return false }
 func (e *postgresEngine) reader() executor  { return postgresExecutor{e, e.readers} }
+func (e *postgresEngine) queue() executor   { return postgresExecutor{e, e.queues} }
 func (e *postgresEngine) monitor() executor { return postgresExecutor{e, e.monitors} }
 
 func (e *postgresEngine) transact(ctx context.Context, fn func(context.Context, executor) error) error {
@@ -115,13 +132,11 @@ func (e *postgresEngine) transact(ctx context.Context, fn func(context.Context, 
 }
 
 // identify also settles what the database's own defaults must not decide: the
-// isolation level, that a commit waits for the disk, and that a plan made while
-// a table was nearly empty still suits it when it is not.
+// isolation level, and that a commit waits for the disk.
 func (e *postgresEngine) identify(node int64) {
 	e.begin.Store(new(`BEGIN ISOLATION LEVEL READ COMMITTED;
 		SET LOCAL application_name = '` + e.sessionName(node) + `';
 		SET LOCAL idle_in_transaction_session_timeout = '5s';
-		SET LOCAL enable_seqscan = off; SET LOCAL jit = off;
 		SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`))
 }
 
@@ -165,7 +180,7 @@ func (e *postgresEngine) conflicted(err error) bool {
 }
 
 func (e *postgresEngine) close() error {
-	return errors.Join(e.readers.Close(), e.writers.Close(), e.monitors.Close())
+	return errors.Join(e.readers.Close(), e.writers.Close(), e.monitors.Close(), e.queues.Close())
 }
 
 type postgresExecutor struct {

@@ -103,6 +103,7 @@ func (e *sqliteEngine) pool(size int, pragmas ...string) *sql.DB {
 func (e *sqliteEngine) shared() bool      { return false }
 func (e *sqliteEngine) writesPages() bool { return true }
 func (e *sqliteEngine) reader() executor  { return e.readers }
+func (e *sqliteEngine) queue() executor   { return e.readers }
 func (e *sqliteEngine) monitor() executor { return e.monitors }
 
 // takeTurn runs fn with the writing connection to itself. Once begun, fn is not

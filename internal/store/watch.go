@@ -79,7 +79,7 @@ func (s *Store) watch(ctx context.Context) {
 // timeout after another, that each pooled connection has gone silent too.
 func (s *Store) dropIdleConnections() {
 	if e, ok := s.engine.(*postgresEngine); ok {
-		for _, pool := range []*sql.DB{e.readers, e.writers, e.monitors} {
+		for _, pool := range []*sql.DB{e.readers, e.writers, e.monitors, e.queues} {
 			pool.SetMaxIdleConns(0)
 			pool.SetMaxIdleConns(pool.Stats().MaxOpenConnections)
 		}
