@@ -97,7 +97,7 @@ func (t *tx) closeLane(lane *laneRow) (more bool, err error) {
 	if err := t.exec(`DELETE FROM hookline.replay_rounds WHERE lane = $1`, lane.id); err != nil {
 		return false, err
 	}
-	if more, err = t.dropSome(lane.id); more {
+	if more, err = t.dropSome(lane.id, sweepSize); more {
 		lane.wake(t.now)
 	}
 	return more, err

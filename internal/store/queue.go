@@ -239,14 +239,14 @@ func (s *Store) Payload(ctx context.Context, event *webhook.Event) error {
 // DropWaiting ends the unfinished deliveries of a lane, for as long as its
 // endpoint stays disabled or deleted.
 func (s *Store) DropWaiting(ctx context.Context, lane int64) error {
-	return s.sweep(ctx, func(t *tx) (bool, error) {
+	return s.sweepYielding(ctx, func(t *tx, size int) (bool, error) {
 		if err := t.lockLanes(lane); err != nil {
 			return false, err
 		}
 		if live, err := t.laneIsLive(lane); err != nil || live {
 			return false, err
 		}
-		return t.dropSome(lane)
+		return t.dropSome(lane, size)
 	})
 }
 
@@ -259,9 +259,9 @@ func (t *tx) laneIsLive(lane int64) (live bool, err error) {
 	return live, optional(err)
 }
 
-func (t *tx) dropSome(lane int64) (more bool, err error) {
+func (t *tx) dropSome(lane int64, size int) (more bool, err error) {
 	dropped, err := t.change(`UPDATE hookline.deliveries SET status = 'dropped', updated_at = $2 WHERE id IN (
 		SELECT id FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
-		WHERE lane = $1 AND `+unfinished+` AND `+queued+` ORDER BY status, position LIMIT $3)`, lane, t.now, sweepSize)
-	return dropped == sweepSize, err
+		WHERE lane = $1 AND `+unfinished+` AND `+queued+` ORDER BY status, position LIMIT $3)`, lane, t.now, size)
+	return dropped == size, err
 }

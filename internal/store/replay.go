@@ -46,8 +46,8 @@ func (s *Store) Replay(ctx context.Context, lane int64, since time.Time, limit i
 	answer := resource.Replay{HasMore: len(rows) > limit}
 	rows = rows[:min(len(rows), limit)]
 
-	err = s.sweep(ctx, func(t *tx) (more bool, err error) {
-		step := rows[:min(len(rows), sweepSize)]
+	err = s.sweepYielding(ctx, func(t *tx, size int) (more bool, err error) {
+		step := rows[:min(len(rows), size)]
 		rows = rows[len(step):]
 		if err := t.lockLanes(lane); err != nil {
 			return false, err
@@ -127,8 +127,8 @@ func (s *Store) ReplayAll(ctx context.Context, in resource.ReplayAllInput) (answ
 	page := pageOf(p, rows, func(r replayRow) int64 { return r.id })
 	rows, answer.NextCursor, answer.HasMore = page.Data, page.NextCursor, page.NextCursor != nil
 
-	err = s.sweep(ctx, func(t *tx) (more bool, err error) {
-		step := rows[:min(len(rows), sweepSize)]
+	err = s.sweepYielding(ctx, func(t *tx, size int) (more bool, err error) {
+		step := rows[:min(len(rows), size)]
 		rows = rows[len(step):]
 		var lanes []int64
 		for _, row := range step {

@@ -76,21 +76,33 @@ func (t *tx) newKey() int64 { return t.store.keys.next(t.now) }
 // takes about as long as a commit of publishes, which may be waiting behind it.
 const sweepSize = 100
 
+// sweepRest is how many times as long as a step took a sweep then rests.
+const sweepRest = 2
+
 // sweep runs step in one transaction after another until it has no more to do.
 // It rests between them, so that most of the database's time goes to others.
 func (s *Store) sweep(ctx context.Context, step func(*tx) (more bool, err error)) error {
+	return s.sweepResting(ctx, func(t *tx) (more bool, rest int, err error) {
+		more, err = step(t)
+		return more, sweepRest, err
+	})
+}
+
+// sweepResting is sweep, with each step saying how many times its own length to rest.
+func (s *Store) sweepResting(ctx context.Context, step func(*tx) (more bool, rest int, err error)) error {
 	for {
 		var more bool
+		var rest int
 		var began time.Time
 		err := s.write(ctx, func(t *tx) (err error) {
 			began = time.Now()
-			more, err = step(t)
+			more, rest, err = step(t)
 			return err
 		})
 		if err != nil || !more {
 			return err
 		}
-		if !sleep(ctx, 2*time.Since(began)) {
+		if !sleep(ctx, time.Duration(rest)*time.Since(began)) {
 			return unavailable(ctx.Err())
 		}
 	}
