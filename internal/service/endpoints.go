@@ -49,7 +49,7 @@ func (s *Service) saveEndpoint(ctx context.Context, scope Scope, draft endpointD
 		return err
 	}
 	if err = s.edit(ctx, scope, save); errors.Is(err, store.ErrStillDropping) {
-		if err = s.store.DropWaiting(ctx, built.Key); err == nil {
+		if err = s.store.FinishDropping(ctx, built.Key); err == nil {
 			err = s.edit(ctx, scope, save)
 		}
 	}

@@ -22,10 +22,16 @@ func (s *Service) watchHealth(ctx context.Context) {
 	for s.store.AwaitAlerts(ctx) {
 		alerts, _ := s.store.Alerts(ctx, 100) // the store reports an outage; alerts wait it out
 		for _, alert := range alerts {
+			if ctx.Err() != nil {
+				return
+			}
+			began := time.Now()
 			err := s.store.Edit(ctx, alert.Workspace, systemActor, func(e *store.Edit) error { return s.handleAlert(e, alert.Lane) })
 			if err != nil && ctx.Err() == nil {
 				s.log.Warn("could not act on an endpoint's health; will try again", "error", err)
 			}
+			// An outage can bring a thousand alerts at once. Publishing goes first.
+			time.Sleep(min(4*time.Since(began), 10*time.Millisecond))
 		}
 	}
 }

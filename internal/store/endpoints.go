@@ -3,17 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"reflect"
 	"slices"
 	"time"
 
 	"github.com/hookline/hookline/internal/webhook"
 )
-
-// ErrStillDropping refuses to enable an endpoint whose backlog has not all been
-// dropped. Call DropWaiting, and try again.
-var ErrStillDropping = unavailable(errors.New("the endpoint's waiting deliveries are still being dropped"))
 
 // PutEndpoint stores a new endpoint, or a changed copy of one of the workspace's.
 func (e *Edit) PutEndpoint(endpoint *webhook.Endpoint) error {

@@ -235,33 +235,3 @@ func (s *Store) Payload(ctx context.Context, event *webhook.Event) error {
 	}
 	return optional(s.readQueue(ctx).row(`SELECT data FROM hookline.events WHERE id = $1`, event.Key).scan(&event.Data))
 }
-
-// DropWaiting ends the unfinished deliveries of a lane, for as long as its
-// endpoint stays disabled or deleted.
-func (s *Store) DropWaiting(ctx context.Context, lane int64) error {
-	return s.sweepYielding(ctx, func(t *tx, size int) (bool, error) {
-		if err := t.lockLanes(lane); err != nil {
-			return false, err
-		}
-		if live, err := t.laneIsLive(lane); err != nil || live {
-			return false, err
-		}
-		return t.dropSome(lane, size)
-	})
-}
-
-// laneIsLive reports whether a lane may send. The answer holds while it is locked.
-func (t *tx) laneIsLive(lane int64) (live bool, err error) {
-	if webhook.IsCallbackLane(lane) {
-		return true, nil
-	}
-	err = t.row(`SELECT disabled_reason = '' AND deleted_at = 0 FROM hookline.endpoints WHERE id = $1`, lane).scan(&live)
-	return live, optional(err)
-}
-
-func (t *tx) dropSome(lane int64, size int) (more bool, err error) {
-	dropped, err := t.change(`UPDATE hookline.deliveries SET status = 'dropped', updated_at = $2 WHERE id IN (
-		SELECT id FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
-		WHERE lane = $1 AND `+unfinished+` AND `+queued+` ORDER BY status, position LIMIT $3)`, lane, t.now, size)
-	return dropped == size, err
-}

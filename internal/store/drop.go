@@ -1,0 +1,56 @@
+package store
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// ErrStillDropping refuses to enable an endpoint whose backlog has not all been
+// dropped. Call FinishDropping, and try again.
+var ErrStillDropping = webhook.Refuse(http.StatusServiceUnavailable, "STILL_DROPPING",
+	"the endpoint's waiting deliveries are still being marked as dropped; enable it again in a moment")
+
+// DropWaiting ends the unfinished deliveries of a lane, for as long as its
+// endpoint stays disabled or deleted.
+func (s *Store) DropWaiting(ctx context.Context, lane int64) error {
+	return s.sweepYielding(ctx, func(t *tx, size int) (bool, error) { return t.dropUnlessLive(lane, size) })
+}
+
+// FinishDropping is DropWaiting for someone who waits. It hurries, and gives up
+// before an HTTP client would.
+func (s *Store) FinishDropping(ctx context.Context, lane int64) error {
+	deadline := time.Now().Add(20 * time.Second)
+	return s.sweep(ctx, func(t *tx) (bool, error) {
+		more, err := t.dropUnlessLive(lane, 5*sweepSize)
+		return more && time.Now().Before(deadline), err
+	})
+}
+
+func (t *tx) dropUnlessLive(lane int64, size int) (more bool, err error) {
+	if err := t.lockLanes(lane); err != nil {
+		return false, err
+	}
+	if live, err := t.laneIsLive(lane); err != nil || live {
+		return false, err
+	}
+	return t.dropSome(lane, size)
+}
+
+// laneIsLive reports whether a lane may send. The answer holds while it is locked.
+func (t *tx) laneIsLive(lane int64) (live bool, err error) {
+	if webhook.IsCallbackLane(lane) {
+		return true, nil
+	}
+	err = t.row(`SELECT disabled_reason = '' AND deleted_at = 0 FROM hookline.endpoints WHERE id = $1`, lane).scan(&live)
+	return live, optional(err)
+}
+
+func (t *tx) dropSome(lane int64, size int) (more bool, err error) {
+	dropped, err := t.change(`UPDATE hookline.deliveries SET status = 'dropped', updated_at = $2 WHERE id IN (
+		SELECT id FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
+		WHERE lane = $1 AND `+unfinished+` AND `+queued+` ORDER BY status, position LIMIT $3)`, lane, t.now, size)
+	return dropped == size, err
+}
