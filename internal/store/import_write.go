@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 
 	"github.com/hookline/hookline/internal/webhook"
@@ -134,13 +135,17 @@ const releaseSize = 500
 func (s *Store) ReleaseImport(ctx context.Context, actor string) (out resource.ImportRelease, err error) {
 	err = s.Change(ctx, actor, func(c *Change) error {
 		t := c.tx
-		lanes, err := column[int64](t.rows(`SELECT lane FROM hookline.imports WHERE held ORDER BY lane LIMIT $1`, releaseSize))
+		var lanes, workspaces []int64
+		err := t.rows(`SELECT lane, workspace FROM hookline.imports WHERE held ORDER BY lane LIMIT $1`, releaseSize).each(func(rows *sql.Rows) error {
+			var lane, workspace int64
+			err := rows.Scan(&lane, &workspace)
+			lanes, workspaces = append(lanes, lane), append(workspaces, workspace)
+			return err
+		})
 		if err != nil || len(lanes) == 0 {
 			return err
 		}
-		_, err = column[int64](t.rows(`SELECT id FROM hookline.workspaces
-			WHERE id IN (SELECT workspace FROM hookline.imports WHERE held AND lane = ANY($1)) ORDER BY id FOR UPDATE`, lanes))
-		if err != nil {
+		if _, err := column[int64](t.rows(`SELECT id FROM hookline.workspaces WHERE id = ANY($1) ORDER BY id FOR UPDATE`, workspaces)); err != nil {
 			return err
 		}
 		if err := t.lockLanes(lanes...); err != nil {
@@ -159,9 +164,13 @@ func (c *Change) resumeHeld(lanes []int64) (int, error) {
 		id             string
 	}
 	t := c.tx
+	// Not a join, which PostgreSQL plans badly for tables that have only just been filled.
+	held, err := column[int64](t.rows(`UPDATE hookline.imports SET held = FALSE WHERE held AND lane = ANY($1) RETURNING lane`, lanes))
+	if err != nil || len(held) == 0 {
+		return 0, err
+	}
 	resumed, err := collect(t.rows(`UPDATE hookline.endpoints SET paused = FALSE, updated_at = $2
-		WHERE id IN (SELECT lane FROM hookline.imports WHERE held AND lane = ANY($1)) AND paused AND deleted_at = 0
-		RETURNING id, workspace, public_id`, lanes, shown(t.now)), func(e *endpoint) []any { return []any{&e.key, &e.workspace, &e.id} })
+		WHERE id = ANY($1) AND paused AND deleted_at = 0 RETURNING id, workspace, public_id`, held, shown(t.now)), func(e *endpoint) []any { return []any{&e.key, &e.workspace, &e.id} })
 	if err != nil {
 		return 0, err
 	}
@@ -171,9 +180,6 @@ func (c *Change) resumeHeld(lanes []int64) (int, error) {
 			lane.wake(t.now)
 		}
 		r.audit(e.workspace, "endpoint.released", e.id)
-	}
-	if err := t.exec(`UPDATE hookline.imports SET held = FALSE WHERE held AND lane = ANY($1)`, lanes); err != nil {
-		return 0, err
 	}
 	t.changed(workspaceKey(""))
 	return len(resumed), r.flush()
