@@ -72,6 +72,9 @@ func (c *importCommand) Run(ctx context.Context, terminal Terminal) error {
 	if err != nil {
 		return err
 	}
+	if len(batches)+len(malformed) == 0 {
+		return refusal("the file is empty; check the export that wrote it")
+	}
 	report, err := c.pass(ctx, server, batches, true, terminal.Err)
 	if err != nil {
 		return err
@@ -92,6 +95,9 @@ func readImport(input io.Reader) (batches [][]line, malformed []remark, err erro
 	for l, err := range lines(input) {
 		if err != nil {
 			return nil, nil, &lineError{l.number, err}
+		}
+		if len(order)+len(malformed) == 0 && l.text[0] == '[' {
+			return nil, nil, refusal("the file is a JSON array, not JSON Lines; convert it with: jq -c '.[]'")
 		}
 		if err := checkImportLine(l.text); err != nil {
 			malformed = append(malformed, remark{l.number, err.Error()})

@@ -64,6 +64,9 @@ func TestImportReportsEveryBadLineAndStoresNothing(t *testing.T) {
 			"line 611: endpoints[0]: this workspace's limit", "10 faults; nothing was imported")
 		testkit.Equal(t, "a secret is shown", refused.out.Contains("not base64!"), false)
 
+		s.pipe("\n", "import", "-").wants(3, "is empty")
+		s.pipe("[\n{}\n]", "import", "-").wants(3, "is a JSON array")
+
 		_, err := s.Client.Import(t.Context(), resource.Import{Workspaces: []resource.ImportedWorkspace{{Workspace: "fine"}, {Workspace: "."}}})
 		testkit.Equal(t, "the member at fault", testkit.Refused(t, err, 422).Member, "workspaces[1].workspace")
 		testkit.Equal(t, "workspaces", s.Storage.Count("workspaces"), 0)
