@@ -210,7 +210,7 @@ func TestEmbeddedPortal(t *testing.T) {
 	frame.see("whsec_")
 	frame.press("Send a test")
 	frame.see("The test was delivered.")
-	frame.audit()
+	frame.audit(allRules)
 
 	// The sign-in belongs to the frame alone.
 	b.open(shop.URL + dashboardtest.Base + "/endpoints")

@@ -175,13 +175,19 @@ func (b *tab) look(s screen, scheme string) {
 		emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}))(b.t)
 }
 
+// What axe-core checks: all that it knows, or only what colours can change.
+const (
+	allRules   = `{resultTypes: ["violations"], preload: false}`
+	colorRules = `{resultTypes: ["violations"], preload: false, runOnly: ["color-contrast", "link-in-text-block"]}`
+)
+
 // audit fails on what axe-core finds serious, and on a page that scrolls sideways.
-func (b *tab) audit() {
+func (b *tab) audit(rules string) {
 	b.t.Helper()
 	if must[bool](b, `typeof axe === "undefined"`) {
 		must[bool](b, string(testkit.Must(axeSource())(b.t))+"; true")
 	}
-	faults := must[[]string](b, `axe.run({resultTypes: ["violations"], preload: false}).then(({violations}) => violations
+	faults := must[[]string](b, `axe.run(`+rules+`).then(({violations}) => violations
 		.filter((v) => v.impact === "serious" || v.impact === "critical")
 		.map((v) => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary)
 		.concat(document.documentElement.scrollWidth > innerWidth ? ["the page is wider than the screen"] : []))`)
@@ -192,21 +198,20 @@ func (b *tab) audit() {
 
 var generatedID = regexp.MustCompile(`_[0-9a-v]{12,}`)
 
-// inspect audits the page as it stands: wide and light, then narrow and dark.
+// inspect audits the page as it stands: narrow and dark, then wide and light.
 // With HOOKLINE_SCREENSHOTS naming a folder, it saves all four views there too.
 func (b *tab) inspect(name string) {
 	b.t.Helper()
 	folder := os.Getenv("HOOKLINE_SCREENSHOTS")
 	for _, view := range []struct {
 		screen
-		scheme  string
-		audited bool
-	}{{phone, "light", false}, {phone, "dark", true}, {desktop, "dark", false}, {desktop, "light", true}} {
-		if view.audited || folder != "" {
+		scheme, rules string
+	}{{phone, "light", ""}, {phone, "dark", colorRules}, {desktop, "dark", ""}, {desktop, "light", allRules}} {
+		if view.rules != "" || folder != "" {
 			b.look(view.screen, view.scheme)
 		}
-		if view.audited {
-			b.audit()
+		if view.rules != "" {
+			b.audit(view.rules)
 		}
 		if folder != "" {
 			file := strings.ReplaceAll(generatedID.ReplaceAllString(name, ""), "/", "_") + "." + view.name + "." + view.scheme + ".png"

@@ -39,7 +39,7 @@ func (s site) time(page string) time.Duration {
 func BenchmarkPages(b *testing.B) {
 	for engine, storage := range map[string]func(testing.TB) *testkit.Storage{"sqlite": testkit.SQLite, "postgres": testkit.Postgres} {
 		b.Run(engine, func(b *testing.B) {
-			small, large := seed(b, storage(b), 2, 1000), seed(b, storage(b), 20_000, 2_000_000)
+			small, large := seed(b, storage(b), 4, 50), seed(b, storage(b), 20_000, 2_000_000)
 			for _, page := range strings.Fields(`/overview /workspaces /workspaces?search=shop-1 /workspaces?search=nobody
 				/deliveries /deliveries?status=failed /deliveries?q=order_7 /deliveries?q=DELIVERY /deliveries?event_type=account.closed /keys /audit
 				W/endpoints W/endpoints/main W/endpoints/main/edit W/endpoints/main/recovery W/insights
