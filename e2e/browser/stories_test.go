@@ -198,7 +198,7 @@ func TestEmbeddedPortal(t *testing.T) {
 		}
 		return id != ""
 	})
-	frame := attach(t, b.ctx, chromedp.WithTargetID(id))
+	frame := attach(b.ctx, t, chromedp.WithTargetID(id))
 	frame.see("No endpoints yet")
 	if kept := must[string](frame, `document.cookie = "probe=1; SameSite=None; Secure"; document.cookie`); kept != "" {
 		t.Fatalf("third-party cookies are not blocked, so this test would prove nothing: %s", kept)

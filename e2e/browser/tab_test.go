@@ -26,7 +26,7 @@ type tab struct {
 
 func newTab(t *testing.T) *tab {
 	t.Helper()
-	b := attach(t, needBrowser(t), chromedp.WithNewBrowserContext())
+	b := attach(needBrowser(t), t, chromedp.WithNewBrowserContext())
 	b.look(desktop, "light")
 	return b
 }
@@ -35,7 +35,7 @@ func newTab(t *testing.T) *tab {
 var refusedPage = regexp.MustCompile(`responded with a status of 4\d\d`)
 
 // attach opens a target, and fails the test on any error in its console.
-func attach(t *testing.T, parent context.Context, option chromedp.ContextOption) *tab {
+func attach(parent context.Context, t *testing.T, option chromedp.ContextOption) *tab {
 	t.Helper()
 	ctx, closeTab := chromedp.NewContext(parent, option)
 	testkit.Check(t, chromedp.Do(ctx))

@@ -40,7 +40,7 @@ func BenchmarkPages(b *testing.B) {
 	for engine, storage := range map[string]func(testing.TB) *testkit.Storage{"sqlite": testkit.SQLite, "postgres": testkit.Postgres} {
 		b.Run(engine, func(b *testing.B) {
 			small, large := seed(b, storage(b), 4, 50), seed(b, storage(b), 20_000, 2_000_000)
-			for _, page := range strings.Fields(`/overview /workspaces /workspaces?search=shop-1 /workspaces?search=nobody
+			for page := range strings.FieldsSeq(`/overview /workspaces /workspaces?search=shop-1 /workspaces?search=nobody
 				/deliveries /deliveries?status=failed /deliveries?q=order_7 /deliveries?q=DELIVERY /deliveries?event_type=account.closed /keys /audit
 				W/endpoints W/endpoints/main W/endpoints/main/edit W/endpoints/main/recovery W/insights
 				W/deliveries W/deliveries?status=failed W/deliveries?endpoint_id=main&status=dropped W/deliveries?q=stock

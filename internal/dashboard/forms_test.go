@@ -188,7 +188,9 @@ func TestLogFiltersAndPages(t *testing.T) {
 
 func TestActions(t *testing.T) {
 	t.Parallel()
-	shop := dashboardtest.Fill(t, testkit.SQLite(t).Start(), "")
+	// No retry comes due by itself, so the blocking delivery stays as it is.
+	patient := testkit.YAML("default_profile: patient\nprofiles: {patient: {extends: standard, retry: {schedule: [1h, 1h]}}}")
+	shop := dashboardtest.Fill(t, testkit.SQLite(t).Start(patient), "")
 	operator := signIn(t, shop, "operator")
 	endpoint, source := base+"/endpoints/"+shop.Healthy, base+"/sources/"+shop.Source
 	for _, step := range []struct {
