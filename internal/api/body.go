@@ -19,6 +19,21 @@ func newBodyBudget(c *config.Config) *semaphore.Weighted {
 	return semaphore.NewWeighted(int64(max(128<<20, 2*c.MaxBatchSize, 2*c.MaxEventSize, 2*c.MaxInboundSize)))
 }
 
+// measured returns r with the length of a small body that did not state one,
+// which would otherwise take the room of the largest.
+func measured(r *http.Request) *http.Request {
+	if r.ContentLength >= 0 {
+		return r
+	}
+	head, err := io.ReadAll(io.LimitReader(r.Body, smallBody+1))
+	r = new(*r)
+	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), r.Body)) // which repeats any error
+	if err == nil && len(head) <= smallBody {
+		r.ContentLength = int64(len(head))
+	}
+	return r
+}
+
 // reserve takes room for a request's body, which may be up to limit bytes.
 func reserve(budget *semaphore.Weighted, r *http.Request, limit int64) (release func(), err error) {
 	size := r.ContentLength
@@ -43,20 +58,15 @@ func tooLarge(limit int64) error {
 
 // readBody reads a body of up to limit bytes. Call release when done with it.
 func (a *API) readBody(r *http.Request, limit int64) (body []byte, release func(), err error) {
-	release = func() {}
-	if r.ContentLength < 0 { // most bodies of unstated length are small, and need no room
-		body, err = io.ReadAll(io.LimitReader(r.Body, smallBody+1))
+	r = measured(r)
+	if release, err = reserve(a.bodies, r, limit); err != nil {
+		return nil, nil, err
 	}
-	if err == nil && (r.ContentLength >= 0 || len(body) > smallBody) {
-		if release, err = reserve(a.bodies, r, limit); err != nil {
-			return nil, nil, err
-		}
-		if r.ContentLength >= 0 {
-			body = make([]byte, r.ContentLength)
-			_, err = io.ReadFull(r.Body, body)
-		} else {
-			body, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(body), r.Body), limit+1))
-		}
+	if r.ContentLength >= 0 {
+		body = make([]byte, r.ContentLength)
+		_, err = io.ReadFull(r.Body, body)
+	} else {
+		body, err = io.ReadAll(io.LimitReader(r.Body, limit+1))
 	}
 	switch {
 	case err != nil:

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"reflect"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -44,7 +45,9 @@ func (a *API) serveInbound(inbound *service.Inbound) http.HandlerFunc {
 			busy("the event cannot be stored now; send it again").ServeHTTP(w, r)
 			return
 		}
-		if r.ContentLength <= handler.MaxBodyBytes { // the handler refuses a larger one unread
+		// Measuring reads before the handler has set its own deadline.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(receive.DefaultReadTimeout))
+		if r = measured(r); r.ContentLength <= handler.MaxBodyBytes { // the handler refuses a larger one unread
 			release, err := reserve(budget, r, handler.MaxBodyBytes)
 			if err != nil {
 				refusal := busy("too many large requests are being read; send it again")
