@@ -147,7 +147,7 @@ func (s *Service) checkRules(ctx context.Context, w *webhook.Workspace, event *w
 		return err
 	}
 	if err := p.Fits(event.Data); err != nil {
-		return webhook.Invalid("data", "does not fit the profile %q: %v", p.Name, err)
+		return webhook.Invalid("data", "%v", err)
 	}
 	return nil
 }
