@@ -135,6 +135,25 @@ func TestInboundReachesOnlyEndpointsThatListItsSource(t *testing.T) {
 	})
 }
 
+func TestInboundGitHubEventNameCoversItsActions(t *testing.T) {
+	runSources(t, func(t *testing.T, s *testkit.Server) {
+		for provider, want := range map[string]int64{"github": 1, "stripe": 0} {
+			src := newTestSource(t, s, provider)
+			_, byName := src.subscribe("issues")
+			_, byAction := src.subscribe("issues.opened")
+			_, byOther := src.subscribe("issues.closed", "issue")
+			r := src.event("1", "issues")
+			r.body = `{"id":"1", "type":"issues.opened", "action":"opened"}`
+			src.accepts(r)
+			var got []int64
+			for _, e := range []resource.Endpoint{byName, byAction, byOther} {
+				got = append(got, testkit.Must(s.Client.Endpoint(t.Context(), "acme", e.ID))(t).LastSequence)
+			}
+			testkit.Equal(t, provider+"'s deliveries", got, []int64{want, 1, 0})
+		}
+	})
+}
+
 func TestInboundIsNotSeenUntilStored(t *testing.T) {
 	runSources(t, func(t *testing.T, s *testkit.Server) {
 		src := newTestSource(t, s, "stripe")
@@ -222,14 +241,17 @@ func TestInboundHasItsOwnBodyBudget(t *testing.T) {
 	testkit.Equal(t, "the answers", []int{first, second, third}, []int{100, 100, 503})
 	testkit.Equal(t, "the refusal", src.refusals()[0].Code, "WEBHOOK_BUSY")
 	src.accepts(src.event("1", "small"))
+	chunked := func(r inboundRequest) testkit.Answer {
+		return testkit.Must(s.TryCall("POST", src.URL, io.MultiReader(strings.NewReader(r.body)), inboundSigners["github"](r)...))(t)
+	}
+	large := inboundRequest{secret: sourceSecret, id: "3", eventType: "large", body: strings.Repeat("x", 65<<10)}
+	src.expect(chunked(src.event("2", "small")), 200, "")
+	src.expect(chunked(large), 503, "WEBHOOK_BUSY")
 	testkit.Equal(t, "a large request to the API",
 		s.Call("PUT", "/v1/workspaces/other", "{}"+strings.Repeat(" ", 512<<10)).Status, http.StatusOK)
 
 	testkit.Check(t, hangUp())
-	testkit.Eventually(t, "there is room again", func() bool {
-		status, _ := announce()
-		return status == 100
-	})
+	testkit.Eventually(t, "there is room again", func() bool { return chunked(large).Status == http.StatusOK })
 }
 
 func TestInboundFloodIsCountedInFewRows(t *testing.T) {

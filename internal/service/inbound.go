@@ -58,6 +58,9 @@ func (s *Service) takeIn(ctx context.Context, sourceID string, e receive.Event) 
 		Event:       &webhook.Event{Type: inboundType(e.Type), Data: e.Body, Source: source.ID, ContentType: inboundContentType(e.ContentType)},
 		Idempotency: store.NewIdempotency(source.Key, e.ID, nil, webhook.InboundWindow),
 	}
+	if source.Provider == "github" { // its own settings know "issues", and not "issues.opened"
+		p.Event.Family, _, _ = strings.Cut(p.Event.Type, ".")
+	}
 	if err := s.fanOut(p, 0); err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ type Event struct {
 	// Source and ContentType are set when the event came from a provider.
 	Source      string
 	ContentType string
+	// Family is a wider name by which it may be subscribed to. It is not stored.
+	Family string
 
 	CallbackURL         string // with its password masked
 	CallbackCredentials Credentials
