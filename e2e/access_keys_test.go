@@ -98,6 +98,8 @@ func TestBadKeyInputNamesItsCause(t *testing.T) {
 		`{"scope":"read","workspace":"acme","member":"nobody"}`:                        "404 member",
 		`{"scope":"read","workspace":"missing"}`:                                       "404 ",
 		`{"scope":"read","workspace":"acme","name":"a\nb"}`:                            "422 name",
+		`{"scope":"read","workspace":"acme","expires_at":"0001-01-01T00:00:00Z"}`:      "422 expires_at",
+		`{"scope":"read","workspace":"acme","expires_at":"0001-01-01T01:00:00+01:00"}`: "422 expires_at",
 		`{"scope":"read","workspace":"acme","expires_at":"2001-01-01T00:00:00Z"}`:      "422 expires_at",
 		`{"scope":"read","workspace":"acme","expires_at":"9999-12-31T23:00:00-05:00"}`: "422 expires_at",
 	} {

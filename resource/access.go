@@ -1,6 +1,9 @@
 package resource
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // The scopes of keys.
 const (
@@ -40,6 +43,22 @@ type KeyInput struct {
 	AllWorkspaces bool      `json:"all_workspaces,omitempty"`
 	Member        string    `json:"member,omitempty" doc:"The key never exceeds this member's role, and goes when they do."`
 	ExpiresAt     time.Time `json:"expires_at,omitzero"`
+}
+
+// UnmarshalJSON keeps an expiry that was given from becoming the zero time, which means never.
+func (in *KeyInput) UnmarshalJSON(data []byte) error {
+	type members KeyInput
+	given := struct {
+		*members
+		ExpiresAt *time.Time `json:"expires_at"`
+	}{members: (*members)(in)}
+	if err := json.Unmarshal(data, &given); err != nil || given.ExpiresAt == nil {
+		return err
+	}
+	if in.ExpiresAt = *given.ExpiresAt; in.ExpiresAt.IsZero() {
+		in.ExpiresAt = in.ExpiresAt.Add(time.Nanosecond)
+	}
+	return nil
 }
 
 // KeyQuery narrows the list of keys.
