@@ -245,7 +245,7 @@ func TestOnlyTheOperatorGetsAroundAnAuthenticator(t *testing.T) {
 	s.expect("after a reset", testkit.Must(s.service().SignIn(t.Context(), "m@example.com", accessPassword, ""))(t).Token, http.StatusOK)
 }
 
-func TestCallbackFromAPasswordSignInNeedsAnAuthenticator(t *testing.T) {
+func TestCallbackFromAPasswordAccountNeedsAnAuthenticator(t *testing.T) {
 	t.Parallel()
 	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
 		s, receiver := accessStart(t, db), testkit.NewReceiver(t)
@@ -255,12 +255,15 @@ func TestCallbackFromAPasswordSignInNeedsAnAuthenticator(t *testing.T) {
 			return accessError(s.ClientWith(session).Publish(t.Context(), "acme", resource.EventInput{Type: "a", Data: []byte(`{}`), CallbackURL: callback}))
 		}
 		testkit.Must(s.service().BeginAuthenticator(t.Context(), s.caller(session)))(t) // and never confirmed
-		testkit.Equal(t, "code", testkit.Refused(t, send(session, receiver.URL), http.StatusForbidden).Code, "TWO_FACTOR_SETUP_REQUIRED")
+		for way, token := range map[string]string{"by password": session, "by link": s.portalSession("acme", "m")} {
+			testkit.Equal(t, way, testkit.Refused(t, send(token, receiver.URL), http.StatusForbidden).Code, "TWO_FACTOR_SETUP_REQUIRED")
+		}
 		testkit.Equal(t, "events", db.Count("events"), 0)
 		testkit.Equal(t, "has a callback secret", testkit.Must(s.Client.CallbackSecret(t.Context(), "acme"))(t).Configured, false)
 
 		testkit.Check(t, send(session, ""))
-		testkit.Check(t, send(s.portalSession("acme", "m"), receiver.URL))
+		s.member("acme", "no-password", "owner")
+		testkit.Check(t, send(s.portalSession("acme", "no-password"), receiver.URL))
 		accessEnrol(s, session)
 		testkit.Check(t, send(session, receiver.URL))
 		receiver.Wait(2)

@@ -68,7 +68,7 @@ type Caller struct {
 	// workspace's profile lets manage endpoints.
 	Role     string
 	Managers []string
-	// NeedsAuthenticator is set for a password sign-in with no second factor.
+	// NeedsAuthenticator is set for any sign-in of a member who has a password and no second factor.
 	NeedsAuthenticator bool
 }
 

@@ -77,7 +77,7 @@ func (s *Service) Resume(ctx context.Context, token string) (access.Caller, erro
 		return access.Caller{Operator: true, Session: id}, nil
 	}
 	caller, err := s.bind(ctx, access.Caller{Session: id, Member: m.ID, MemberKey: m.Key, Role: m.Role,
-		NeedsAuthenticator: session.ByPassword && !m.HasAuthenticator()}, m.WorkspaceID, m.Workspace)
+		NeedsAuthenticator: m.PasswordHash != "" && !m.HasAuthenticator()}, m.WorkspaceID, m.Workspace)
 	return caller, ifMissing(err, errSignedOut)
 }
 
