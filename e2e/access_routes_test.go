@@ -21,6 +21,7 @@ func accessClass(route api.Route) string {
 		"publish": "publish publishBatch",
 		"view":    "listEndpoints getEndpoint",
 		"read":    "listEventTypes getEventType previewFilter",
+		"list":    "listWorkspaces",
 		"metrics": "metrics",
 		"keys":    "listKeys createKey revokeKey",
 		"manage": "createEndpoint putEndpoint patchEndpoint deleteEndpoint rotateSecret removeSecret rotateCallbackSecret " +
@@ -55,13 +56,13 @@ func accessCallers(s accessServer) []accessCaller {
 	key := func(scope, workspace, member string) string {
 		return s.key(resource.KeyInput{Scope: scope, Workspace: workspace, AllWorkspaces: workspace == "", Member: member}).Key
 	}
-	const everything, manager = "operate publish manage read view metrics keys", "publish manage read view keys"
+	const everything, manager = "operate publish manage read view list metrics keys", "publish manage read view keys"
 	return []accessCaller{
 		{"admin key", testkit.AdminKey, "", everything},
 		{"operator signed in", testkit.Must(s.service().SignInOperator(s.t.Context(), testkit.AdminKey))(s.t).Token, "", everything},
 		{"publish key for all", key("publish", "", ""), "", "publish"},
-		{"write key for all", key("write", "", ""), "", "manage read view"},
-		{"read key for all", key("read", "", ""), "", "read view"},
+		{"write key for all", key("write", "", ""), "", "manage read view list"},
+		{"read key for all", key("read", "", ""), "", "read view list"},
 		{"metrics key", key("metrics", "", ""), "", "metrics"},
 		{"publish key", key("publish", "acme", ""), "acme", "publish"},
 		{"write key", key("write", "acme", ""), "acme", "manage read view"},

@@ -20,27 +20,28 @@ const (
 	Publish   Right = "publish"
 	Manage    Right = "manage" // change endpoints, secrets and deliveries
 	Read      Right = "read"
-	View      Right = "view"    // see that endpoints exist
-	Catalog   Right = "catalog" // read the event catalog
+	View      Right = "view"      // see that endpoints exist
+	Catalog   Right = "catalog"   // read the event catalog
+	Directory Right = "directory" // list the workspaces, for those who may read them all
 	Metrics   Right = "metrics"
 	Keys      Right = "keys"    // list and revoke keys; see [Caller.MayIssue] for making them
 	Account   Right = "account" // change one's own password, authenticator and sign-ins
 )
 
 var (
-	operatorRights = []Right{Operate, Provision, Publish, Manage, Read, View, Catalog, Metrics, Keys}
+	operatorRights = []Right{Operate, Provision, Publish, Manage, Read, View, Catalog, Directory, Metrics, Keys}
 	managerRights  = []Right{Publish, Manage, Read, View, Catalog, Keys, Account}
 	memberRights   = []Right{View, Keys, Account}
 	scopeRights    = map[string][]Right{
 		resource.ScopePublish: {Publish},
-		resource.ScopeWrite:   {Manage, Read, View, Catalog},
-		resource.ScopeRead:    {Read, View, Catalog},
+		resource.ScopeWrite:   {Manage, Read, View, Catalog, Directory},
+		resource.ScopeRead:    {Read, View, Catalog, Directory},
 		resource.ScopeMetrics: {Metrics},
 	}
 
 	// serverRights are those that anyone but the operator may use without naming
 	// a workspace. A batch of events names its workspaces item by item.
-	serverRights = []Right{Publish, Catalog, Metrics, Keys, Account}
+	serverRights = []Right{Publish, Catalog, Directory, Metrics, Keys, Account}
 )
 
 // The prefixes of the ids of keys and sign-ins.
@@ -92,6 +93,8 @@ func (c Caller) Check(right Right, workspace string) error {
 	switch {
 	case workspace != "" && c.Workspace != nil && workspace != c.Workspace.ID:
 		return webhook.NotFound("workspace")
+	case right == Directory && c.Workspace != nil:
+		return forbidden("this needs a key to all workspaces")
 	case !c.has(right), workspace == "" && !c.Operator && !slices.Contains(serverRights, right):
 		return c.lacks(right)
 	}

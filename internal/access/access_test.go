@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	allRights = []Right{Operate, Provision, Publish, Manage, Read, View, Catalog, Metrics, Keys, Account}
+	allRights = []Right{Operate, Provision, Publish, Manage, Read, View, Catalog, Directory, Metrics, Keys, Account}
 	allScopes = []string{resource.ScopePublish, resource.ScopeWrite, resource.ScopeRead, resource.ScopeMetrics}
 	allRoles  = []string{resource.RoleOwner, resource.RoleAdmin, resource.RoleMember}
 	acme      = &webhook.Workspace{ID: "acme"}

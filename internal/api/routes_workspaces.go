@@ -9,7 +9,7 @@ import (
 
 func (a *API) workspaceRoutes() {
 	s := a.service
-	handle(a, Route{"listWorkspaces", http.MethodGet, "/v1/workspaces", access.Operate, 0, "List workspaces"}, scoped(s.Workspaces))
+	handle(a, Route{"listWorkspaces", http.MethodGet, "/v1/workspaces", access.Directory, 0, "List workspaces"}, scoped(s.Workspaces))
 	handle(a, Route{"putWorkspace", http.MethodPut, workspacePath, access.Provision, 0, "Create or change a workspace"},
 		func(c call, in resource.WorkspaceInput) (resource.Workspace, error) {
 			return s.PutWorkspace(c.ctx, c.Scope, c.request.PathValue("workspace"), in)
