@@ -12,6 +12,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/hookline/hookline/internal/keyring"
 	"github.com/hookline/hookline/internal/server"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/testkit"
@@ -89,6 +90,20 @@ func TestBackupWithItsKey(t *testing.T) {
 		t.Fatal(failure)
 	}
 	testkit.Equal(t, "a test's success", testkit.Must(restored.Start().Client.TestEndpoint(t.Context(), "acme", endpoint.ID))(t).Delivered, true)
+}
+
+func TestBackupRefusesAKeyFileThatIsOutOfUse(t *testing.T) {
+	t.Parallel()
+	db := testkit.SQLite(t)
+	s := db.Start()
+	s.Workspace("acme", "")
+	s.Endpoint("acme", testkit.NewReceiver(t).URL)
+	s.Stop()
+	testkit.Check(t, os.WriteFile(filepath.Join(db.Dir, server.KeyFile), []byte(keyring.NewKey()), 0o600))
+	code, _, failure := testkit.Exec(t, "backup", "--data="+db.Dir, "--with-key", filepath.Join(t.TempDir(), "backup"))
+	if code != 1 || !strings.Contains(failure, "sealed with another key") {
+		t.Errorf("exit code %d: %s", code, failure)
+	}
 }
 
 func TestBackupThatFailsLeavesNothing(t *testing.T) {

@@ -7,8 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/keyring"
 	"github.com/hookline/hookline/internal/server"
 	"github.com/hookline/hookline/internal/store"
 )
@@ -58,7 +61,7 @@ func (c *backupCommand) write(ctx context.Context, st *store.Store) error {
 	defer os.RemoveAll(draft)
 
 	if c.WithKey {
-		key, err := os.ReadFile(filepath.Join(c.Data, server.KeyFile))
+		key, err := c.folderKey(ctx, st)
 		if err != nil {
 			return fmt.Errorf("--with-key: %w", err)
 		}
@@ -80,6 +83,24 @@ func (c *backupCommand) write(ctx context.Context, st *store.Store) error {
 		return err
 	}
 	return syncFolder(parent)
+}
+
+// folderKey returns the generated key, if it is the only one that a restored server would need.
+func (c *backupCommand) folderKey(ctx context.Context, st *store.Store) ([]byte, error) {
+	path := filepath.Join(c.Data, server.KeyFile)
+	key, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	ring, err := keyring.Parse([]string{strings.TrimSpace(string(key))})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	tags, err := st.KeyTags(ctx)
+	if slices.ContainsFunc(tags, func(tag []byte) bool { return !ring.Has(tag) }) {
+		return nil, fmt.Errorf("some secrets are sealed with another key than %s; back up without it, and keep the server's --encryption-keys", path)
+	}
+	return key, err
 }
 
 func createSynced(path string, fill func(*os.File) error) error {

@@ -52,9 +52,14 @@ func (s *Store) openSecret(sealed []byte, owner int64, kind secretKind, into any
 	return json.Unmarshal(plain, into) == nil
 }
 
+// KeyTags returns the tags of the encryption keys that stored secrets need.
+func (s *Store) KeyTags(ctx context.Context) ([][]byte, error) {
+	return column[[]byte](s.read(ctx).rows(`SELECT DISTINCT key_tag FROM hookline.secrets WHERE NOT unreadable`))
+}
+
 // checkKeys refuses to go on if no configured key has sealed anything here.
 func (s *Store) checkKeys(ctx context.Context) error {
-	tags, err := column[[]byte](s.read(ctx).rows(`SELECT DISTINCT key_tag FROM hookline.secrets WHERE NOT unreadable`))
+	tags, err := s.KeyTags(ctx)
 	if err != nil || len(tags) == 0 || slices.ContainsFunc(tags, s.ring.Has) {
 		return err
 	}
