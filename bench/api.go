@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// api is how a server spells the steps of a run. Each format takes a workspace's id.
+type api struct {
+	workspace, endpoints, publish string // paths
+	endpoint                      string // a body, which takes a URL instead
+	members                       string // of an event, beside its data
+}
+
+var (
+	hooklineAPI = api{
+		workspace: "/v1/workspaces/%s", endpoints: "/v1/workspaces/%s/endpoints", publish: "/v1/workspaces/%s/events",
+		endpoint: `{"url":%q,"event_types":["*"]}`, members: `"type":"order.paid"%.0s`,
+	}
+	outpostAPI = api{
+		workspace: "/api/v1/tenants/%s", endpoints: "/api/v1/tenants/%s/destinations", publish: "/api/v1/publish%.0s",
+		endpoint: `{"type":"webhook","topics":["*"],"config":{"url":%q}}`, members: `"tenant_id":%q,"topic":"order.paid","eligible_for_retry":true`,
+	}
+)
+
+func (a api) register(address, workspace string, urls []string) error {
+	err := call(address, http.MethodPut, fmt.Sprintf(a.workspace, workspace), "{}")
+	for i := 0; i < len(urls) && err == nil; i++ {
+		err = call(address, http.MethodPost, fmt.Sprintf(a.endpoints, workspace), fmt.Sprintf(a.endpoint, urls[i]))
+	}
+	return err
+}
+
+func call(address, method, path, body string) error {
+	request, err := http.NewRequest(method, "http://"+address+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+key)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	return accepted(response)
+}
+
+// accepted reads an answer to its end, and requires a 2xx.
+func accepted(response *http.Response) error {
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		answer, _ := io.ReadAll(response.Body)
+		return fmt.Errorf("%s: %s", response.Status, answer)
+	}
+	_, err := io.Copy(io.Discard, response.Body)
+	return err
+}

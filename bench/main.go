@@ -1,0 +1,141 @@
+// Bench measures Hookline from publish to receipt, beside a relay that signs and
+// forwards but stores nothing. Run it from the repository's root:
+//
+//	go run ./bench
+//
+// Every run starts a fresh server, stays on loopback and is bounded in count and
+// time. It fails unless each event arrives once, intact, at the right receiver.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// workload is the shape of one run.
+type workload struct {
+	name                               string
+	events, workspaces, fanOut, size   int
+	batch, perSecond, hanging, preload int
+	delay                              time.Duration
+	idempotent                         bool
+}
+
+func workloads() []workload {
+	shape := func(name string, change func(*workload)) workload {
+		w := workload{name: name, events: 50_000, workspaces: 100, fanOut: 1, size: 1 << 10}
+		change(&w)
+		return w
+	}
+	return []workload{
+		shape("single", func(*workload) {}),
+		shape("batch", func(w *workload) { w.events, w.batch = 100_000, 100 }),
+		shape("fan-out", func(w *workload) { w.events, w.fanOut = 10_000, 10 }),
+		shape("large", func(w *workload) { w.events, w.size = 4000, 64<<10 }),
+		shape("one-endpoint", func(w *workload) { w.workspaces = 1 }),
+		shape("idempotent", func(w *workload) { w.idempotent = true }),
+		shape("slow-receivers", func(w *workload) { w.delay = 200 * time.Millisecond }),
+		shape("paced", func(w *workload) { w.events, w.perSecond = 2000, 200 }),
+		shape("busy", func(w *workload) { w.events, w.perSecond = 12_000, 1000 }),
+		shape("busy-hanging", func(w *workload) { w.events, w.perSecond, w.hanging = 12_000, 1000, 50 }),
+		shape("extra-huge", func(w *workload) { w.events, w.size = 500, 1<<20-100 }),
+		shape("extra-wide", func(w *workload) { w.events, w.workspaces = 60_000, 20_000 }),
+		shape("extra-full", func(w *workload) { w.preload = 2_000_000 }),
+	}
+}
+
+// baseline is the same work as the relay can do it. It has no batches, and its
+// few senders would make it a poor measure of receivers that dawdle.
+func (w workload) baseline() workload {
+	if w.batch > 0 {
+		w.events = workloads()[0].events
+	}
+	w.batch, w.delay, w.hanging, w.preload, w.idempotent = 0, 0, 0, 0, false
+	return w
+}
+
+func main() {
+	only := flag.String("run", `^[^e]`, "a `pattern` for the workloads to run; those named extra-* take minutes")
+	rounds := flag.Int("rounds", 3, "runs of each; the median is shown")
+	binary := flag.String("binary", "", "the hookline `file` to measure, instead of building one")
+	postgres := flag.String("postgres", os.Getenv("HOOKLINE_TEST_POSTGRES"), "the `URL` of a PostgreSQL database to measure as well")
+	outpost := flag.String("outpost", "", "the loopback `address` of a running Outpost to measure as well, whose API key is "+key)
+	relay := flag.String("relay", "", "be the relay, on this `address`")
+	flag.Parse()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	var err error
+	if *relay != "" {
+		err = serveRelay(ctx, *relay)
+	} else {
+		err = compare(ctx, *only, *rounds, *binary, *postgres, *outpost)
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func compare(ctx context.Context, only string, rounds int, binary, postgres, outpost string) error {
+	pattern, err := regexp.Compile(only)
+	if err != nil || rounds < 1 {
+		return errors.Join(err, errors.New("-run must be a regular expression, and -rounds at least 1"))
+	}
+	dir, err := os.MkdirTemp(".", ".bench-") // on the checkout's disk, since /tmp may be memory
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	subjects, err := newSubjects(ctx, dir, binary, postgres, outpost)
+	if err != nil {
+		return err
+	}
+	fmt.Println("| Workload | Server | Deliveries/s | × relay | p50 ms | p99 ms | Peak MiB |\n|---|---|--:|--:|--:|--:|--:|")
+	for _, w := range workloads() {
+		if pattern.MatchString(w.name) {
+			if err := report(ctx, w, subjects, rounds); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// report runs the subjects in turn within each round, so that a ratio compares
+// runs that were made under the same conditions.
+func report(ctx context.Context, w workload, subjects []subject, rounds int) error {
+	results := make([][]result, len(subjects))
+	for round := range rounds {
+		for i, s := range subjects {
+			r, err := s.measure(ctx, w)
+			if err != nil {
+				return fmt.Errorf("%s on %s: %w", w.name, s.name, err)
+			}
+			results[i] = append(results[i], r)
+			results[i][round].ratio = r.perSecond / results[0][round].perSecond
+		}
+	}
+	for i, s := range subjects {
+		median := func(of func(result) float64) float64 {
+			var values []float64
+			for _, r := range results[i] {
+				values = append(values, of(r))
+			}
+			slices.Sort(values)
+			return values[len(values)/2]
+		}
+		fmt.Printf("| %s | %s | %.0f | %.2f | %.1f | %.1f | %.0f |\n", w.name, s.name,
+			median(func(r result) float64 { return r.perSecond }), median(func(r result) float64 { return r.ratio }),
+			median(func(r result) float64 { return r.p50 }), median(func(r result) float64 { return r.p99 }),
+			median(func(r result) float64 { return r.peakMiB }))
+	}
+	return nil
+}
