@@ -144,6 +144,9 @@ func (r *reader) catchUp(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if r.position == 0 { // an imported sequence need not start at 1
+			r.position = feed.NextAfter - feed.Expired - int64(len(feed.Data))
+		}
 		for _, item := range feed.Data {
 			if item.Sequence > r.position+1 {
 				return &ExpiredError{r.position + 1, item.Sequence - 1}

@@ -18,6 +18,11 @@ func (s *Service) Feed(ctx context.Context, scope Scope, id string, query resour
 	if err != nil {
 		return resource.Feed{}, err
 	}
+	if query.After == 0 { // the start of an imported sequence is where the other sender left off
+		if query.After, err = s.store.ImportedThrough(ctx, scope.Workspace.Key, e); err != nil {
+			return resource.Feed{}, err
+		}
+	}
 	page, err := s.awaitFeed(ctx, e.Key, query)
 	if err != nil {
 		return resource.Feed{}, err
