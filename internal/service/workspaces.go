@@ -1,14 +1,11 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -38,22 +35,8 @@ func (s *Service) putWorkspace(c *store.Change, id string, in resource.Workspace
 	if !created && len(changed) == 0 { // hosts call this to make sure, perhaps before every publish
 		return edit, nil
 	}
-	w := edit.Workspace
-	set(&w.Name, in.Name)
-	set(&w.Profile, in.Profile)
-	set(&w.EndpointLimit, in.EndpointLimit)
-	if err := cmp.Or(webhook.CheckLine("name", w.Name, webhook.MaxName), s.checkProfileName(w.Profile)); err != nil {
+	if err := s.applyWorkspace(edit.Workspace, in); err != nil {
 		return nil, err
-	}
-	if in.AllowedNetworks != nil {
-		w.Networks = nil
-		for i, text := range in.AllowedNetworks {
-			network, err := config.ParseNetwork(text)
-			if err != nil {
-				return nil, webhook.Invalid(fmt.Sprintf("allowed_networks[%d]", i), "%v", err)
-			}
-			w.Networks = append(w.Networks, network)
-		}
 	}
 	if err := edit.SaveWorkspace(); err != nil {
 		return nil, err
