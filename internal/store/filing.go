@@ -39,10 +39,20 @@ func (u *unfiled) due() bool {
 	return u.rows >= maxUnfiled || u.rows > 0 && time.Since(u.since) >= maxUnfiledAge
 }
 
-// leaveUnfiled makes the rows that the transaction stores from now on wait to be filed.
-func (t *tx) leaveUnfiled() error {
-	t.unfiled = true
-	return t.exec(`INSERT INTO hookline.unfiled (id) VALUES ($1) ON CONFLICT DO NOTHING`, t.newKey())
+// noteUnfiled records where the rows that were left unfiled begin. That need not
+// be the first of them: the clock, which keys follow, can be set back.
+func (t *tx) noteUnfiled(stored []*Publication) error {
+	if !t.unfiled || len(stored) == 0 {
+		return nil
+	}
+	lowest := stored[0].Event.Key
+	for _, p := range stored {
+		lowest = min(lowest, p.Event.Key)
+		for _, d := range p.Deliveries {
+			lowest = min(lowest, d.Key)
+		}
+	}
+	return t.exec(`INSERT INTO hookline.unfiled (id) VALUES ($1) ON CONFLICT DO NOTHING`, lowest)
 }
 
 // file brings the log's indexes up to date. Whatever searches by one of them

@@ -148,6 +148,9 @@ func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
 	if err := t.bulk(insertDeliveries, deliveries); err != nil {
 		return nil, err
 	}
+	if err := t.noteUnfiled(stored); err != nil {
+		return nil, err
+	}
 	return stored, t.bulk(updateFilterErrors, filterErrors)
 }
 

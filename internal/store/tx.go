@@ -70,7 +70,7 @@ func bracket(ctx context.Context, x session, begin string, fn func(context.Conte
 	return unavailable(err)
 }
 
-func (t *tx) newKey() int64 { return t.store.keys.next(t.now) }
+func (t *tx) newKey() int64 { return t.store.NewKey() }
 
 // sweepSize is how many rows one step of a large change touches. A step then
 // takes about as long as a commit of publishes, which may be waiting behind it.

@@ -219,10 +219,7 @@ func (s *Store) commit(b *batch) error {
 		if err := t.record(b.results); err != nil {
 			return err
 		}
-		if s.engine.writesPages() && b.deliveries >= deferFiling {
-			if err := t.leaveUnfiled(); err != nil {
-				return err
-			}
+		if t.unfiled = s.engine.writesPages() && b.deliveries >= deferFiling; t.unfiled {
 			s.writer.unfiled.add(b.deliveries)
 		}
 		stored, err := t.publish(b.requests)
