@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/hookline/hookline/internal/profile"
 	"github.com/hookline/hookline/internal/webhook"
@@ -32,7 +31,7 @@ func Render(p *profile.Profile, workspaceID string, d *webhook.Delivery) (profil
 	}
 	if enveloped {
 		if err := p.Fits(e.Data); err != nil {
-			return m, nil, fmt.Errorf("the event does not fit the profile %q: %w", p.Name, err)
+			return m, nil, err
 		}
 	}
 	return m, p.Body(m), nil

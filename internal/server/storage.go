@@ -35,6 +35,9 @@ func folderKey(dir string) (*keyring.Keyring, error) {
 	path := filepath.Join(dir, KeyFile)
 	key, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(dir, store.SQLiteFile)); err == nil { // a new key would fit nothing in it
+			return nil, fmt.Errorf("%s is missing; put it back, or give --encryption-keys the encryption keys that sealed this database", path)
+		}
 		if err = createKey(path); err == nil || errors.Is(err, os.ErrExist) {
 			key, err = os.ReadFile(path)
 		}
