@@ -47,6 +47,7 @@ func Mount(mux *http.ServeMux, s *service.Service, log *slog.Logger) *API {
 	a.metricsRoutes()
 
 	mux.HandleFunc("GET /openapi.json", a.serveDescription())
+	mux.HandleFunc("GET /docs", a.serveReference())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	mux.HandleFunc("GET /readyz", a.ready)
 	mux.HandleFunc("/v1/", a.unrouted)

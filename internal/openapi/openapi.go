@@ -1,0 +1,170 @@
+// Package openapi reads the part of OpenAPI 3.1 that the server's description
+// uses, for the reference page and the SDKs' generator.
+package openapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Description is an API. Its lists are sorted.
+type Description struct {
+	Operations []Operation
+	Types      []Type
+}
+
+// A Type is an object's schema that has a name.
+type Type struct {
+	Name string
+	*Schema
+}
+
+// An Operation is one method on one path.
+type Operation struct {
+	ID                   string `json:"operationId"`
+	Method, Path         string
+	Summary, Description string
+	// Right is what the caller's key must have. It is empty if no key is needed.
+	Right       string `json:"x-right"`
+	Parameters  []Parameter
+	RequestBody *Body
+	Responses   map[string]*Body
+}
+
+// A Parameter is an input in the path, the query or a header.
+type Parameter struct {
+	Name, In, Description string
+	Required              bool
+	Schema                *Schema
+}
+
+// A Body is what a request or an answer holds.
+type Body struct {
+	Description string
+	Required    bool
+	Content     map[string]struct{ Schema *Schema }
+}
+
+// Read decodes a description.
+func Read(encoded []byte) (*Description, error) {
+	var document struct {
+		Paths      map[string]map[string]Operation
+		Components struct{ Schemas map[string]*Schema }
+	}
+	if err := json.Unmarshal(encoded, &document); err != nil {
+		return nil, fmt.Errorf("read the OpenAPI description: %w", err)
+	}
+	d := &Description{}
+	for _, name := range slices.Sorted(maps.Keys(document.Components.Schemas)) {
+		d.Types = append(d.Types, Type{name, document.Components.Schemas[name]})
+	}
+	for route, methods := range document.Paths {
+		for method, op := range methods {
+			op.Method, op.Path = strings.ToUpper(method), route
+			d.Operations = append(d.Operations, op)
+		}
+	}
+	order := []string{"GET", "POST", "PUT", "PATCH", "DELETE"}
+	slices.SortFunc(d.Operations, func(a, b Operation) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), slices.Index(order, a.Method)-slices.Index(order, b.Method))
+	})
+	return d, nil
+}
+
+// Resolve follows a reference. Any other schema is returned as it is.
+func (d *Description) Resolve(s *Schema) *Schema {
+	if i := slices.IndexFunc(d.Types, func(t Type) bool { return t.Name == s.RefName() }); i >= 0 {
+		return d.Types[i].Schema
+	}
+	return s
+}
+
+// In returns the parameters that go in one place: "path", "query" or "header".
+func (op Operation) In(place string) []Parameter {
+	return slices.DeleteFunc(slices.Clone(op.Parameters), func(p Parameter) bool { return p.In != place })
+}
+
+// Result returns the schema of a success, or nil if that has no body.
+func (op Operation) Result() *Schema {
+	for status, body := range op.Responses {
+		if status[0] == '2' {
+			return body.Schema()
+		}
+	}
+	return nil
+}
+
+// Schema returns what the body holds, or nil if it is absent or not JSON.
+func (b *Body) Schema() *Schema {
+	if b == nil {
+		return nil
+	}
+	return cmp.Or(b.Content["application/json"].Schema, b.Content["application/problem+json"].Schema)
+}
+
+// A Schema describes a JSON value. An empty one allows any.
+type Schema struct {
+	Ref                 string `json:"$ref"`
+	Type                Kind
+	Description, Format string
+	Enum                []string
+	Minimum, Maximum    *json.Number
+	MaxItems            int
+	Items               *Schema
+	Properties          map[string]*Schema
+	Required            []string
+	Values              Values `json:"additionalProperties"`
+}
+
+// RefName returns the name of the type that the schema refers to, or "".
+func (s *Schema) RefName() string {
+	_, name := path.Split(s.Ref)
+	return name
+}
+
+// A Member is one of an object's properties.
+type Member struct {
+	Name     string
+	Required bool
+	*Schema
+}
+
+// Members returns an object's properties, sorted by name.
+func (s *Schema) Members() (members []Member) {
+	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
+		members = append(members, Member{name, slices.Contains(s.Required, name), s.Properties[name]})
+	}
+	return members
+}
+
+// Kind is a schema's "type": a name, or a list of a name and "null".
+type Kind struct {
+	Name     string
+	Nullable bool
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (k *Kind) UnmarshalJSON(encoded []byte) error {
+	var names [2]string
+	if json.Unmarshal(encoded, &names) != nil {
+		return json.Unmarshal(encoded, &k.Name)
+	}
+	*k = Kind{names[0], names[1] == "null"}
+	return nil
+}
+
+// Values holds the schema of a map's values. For any other object it holds nil.
+type Values struct{ Schema *Schema }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Values) UnmarshalJSON(encoded []byte) error {
+	if encoded[0] != '{' { // true or false
+		return nil
+	}
+	return json.Unmarshal(encoded, &v.Schema)
+}
