@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/hookline/hookline/internal/openapi"
+)
+
+// A method is an operation as the SDKs offer it.
+type method struct {
+	openapi.Operation
+	// Item is set for a list that comes in pages, and Query then lacks the cursor.
+	Item  *openapi.Schema
+	Query []openapi.Parameter
+	// Repeatable says that carrying it out twice does no harm. RepeatableWith
+	// says so of a body that has one of these members.
+	Repeatable     bool
+	RepeatableWith []string
+}
+
+var (
+	// handwritten methods make up idempotency keys.
+	handwritten = []string{"publish", "publishBatch"}
+
+	// Any method but POST is repeatable, with these exceptions. A repeat of a
+	// call that makes a secret could lose it, or push out the previous one.
+	repeatablePosts = []string{"importWorkspaces", "reencrypt", "releaseImport", "rotateSourceSecret"}
+	repeatableWith  = map[string][]string{
+		"putEndpoint":  {"signing_secret", "generate_signing_secret"},
+		"rotateSecret": {"signing_secret"},
+	}
+)
+
+func methodsOf(d *openapi.Description) (methods []method, _ error) {
+	for _, op := range d.Operations {
+		if op.Right == "" || slices.Contains(handwritten, op.ID) { // with no right, it is for providers to call
+			continue
+		}
+		if len(op.In("header")) > 0 {
+			return nil, fmt.Errorf("%s takes a header: write its methods by hand", op.ID)
+		}
+		m := method{Operation: op, Query: op.In("query"), RepeatableWith: repeatableWith[op.ID]}
+		m.Repeatable = m.RepeatableWith == nil && op.Method != http.MethodPost || slices.Contains(repeatablePosts, op.ID)
+		if i := slices.IndexFunc(m.Query, func(p openapi.Parameter) bool { return p.Name == "cursor" }); i >= 0 {
+			m.Item, m.Query = d.Resolve(op.Result()).Properties["data"].Items, slices.Delete(m.Query, i, i+1)
+		}
+		methods = append(methods, m)
+	}
+	return methods, nil
+}

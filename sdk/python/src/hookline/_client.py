@@ -1,0 +1,34 @@
+from collections.abc import Iterable
+from secrets import token_hex
+from typing import cast
+
+from . import types
+from ._caller import Request
+from ._json import encode
+from ._operations import Operations
+
+
+class Client(Operations):
+    """Calls one Hookline server. It keeps its connections open, so make one and share it among threads."""
+
+    def publish(self, workspace: str, event: types.EventInput, *, idempotency_key: str | None = None) -> types.Receipt:
+        """Store an event and its deliveries.
+
+        For 24 hours, a repeat under the same key from any process gets the first
+        answer. A key is made up unless given, so retries cannot publish twice.
+        """
+        request = Request(
+            "POST",
+            "/v1/workspaces/{workspace}/events",
+            ids={"workspace": workspace},
+            body=event,
+            idempotency_key=idempotency_key or token_hex(16),
+            repeatable=True,
+        )
+        return cast(types.Receipt, self._call(request))
+
+    def publish_batch(self, events: Iterable[types.BatchEvent]) -> list[types.Receipt]:
+        """Store events all or none, and return their receipts in order. Missing idempotency keys are made up."""
+        encoded = (encode({**event, "idempotency_key": event.get("idempotency_key") or token_hex(16)}) for event in events)
+        request = Request("POST", "/v1/events/batch", body='{"events":[' + ",".join(encoded) + "]}", repeatable=True)
+        return cast(types.BatchReceipt, self._call(request))["data"]

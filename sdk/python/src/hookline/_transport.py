@@ -1,0 +1,94 @@
+import http.client
+import os
+import selectors
+import ssl
+import time
+from collections import deque
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from ._errors import ConnectionFailed
+
+_CONNECT_TIMEOUT = 10
+_IDLE_TIMEOUT = 60  # before the server's own
+
+# select() fails on descriptors past 1023, but Windows has nothing else.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+class Answer(NamedTuple):
+    status: int
+    retry_after: str
+    body: bytes
+
+
+class _Idle(NamedTuple):
+    connection: http.client.HTTPConnection
+    since: float
+    process: int
+
+    def usable(self) -> bool:
+        # A forked worker must not share its parent's connection.
+        if self.process != os.getpid() or time.monotonic() - self.since > _IDLE_TIMEOUT:
+            return False
+        with _Selector() as selector:
+            selector.register(self.connection.sock, selectors.EVENT_READ)
+            return not selector.select(0)  # it is readable once the server has closed it
+
+
+class Transport:
+    """Makes single requests over kept connections, from any number of threads."""
+
+    def __init__(self, url: str, timeout: float, ssl_context: ssl.SSLContext | None) -> None:
+        base = urlsplit(url)
+        if base.scheme not in ("http", "https") or not base.hostname:
+            raise ValueError("the URL must look like https://hooks.example.com")
+        self._host = base.hostname
+        self._port = base.port or (443 if base.scheme == "https" else 80)
+        self._prefix = base.path.rstrip("/")
+        self._tls = (ssl_context or ssl.create_default_context()) if base.scheme == "https" else None
+        self._timeout = timeout
+        self._idle: deque[_Idle] = deque()  # append and pop are atomic
+
+    def send(self, method: str, path: str, headers: dict[str, str], body: bytes | None) -> Answer:
+        connection = self._reuse() or self._connect()
+        try:
+            connection.request(method, self._prefix + path, body, headers)
+            response = connection.getresponse()
+            answer = Answer(response.status, response.headers.get("Retry-After", ""), response.read())
+        except BaseException as error:
+            connection.close()
+            if isinstance(error, (OSError, http.client.HTTPException)):
+                raise ConnectionFailed(f"no answer from Hookline: {error}") from error
+            raise
+        if not response.will_close:
+            self._idle.append(_Idle(connection, time.monotonic(), os.getpid()))
+        return answer
+
+    def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().connection.close()
+
+    def _reuse(self) -> http.client.HTTPConnection | None:
+        with suppress(IndexError):
+            while not (idle := self._idle.pop()).usable():
+                idle.connection.close()
+            return idle.connection
+        return None
+
+    def _connect(self) -> http.client.HTTPConnection:
+        timeout = min(self._timeout, _CONNECT_TIMEOUT)
+        connection = (
+            http.client.HTTPSConnection(self._host, self._port, timeout=timeout, context=self._tls)
+            if self._tls
+            else http.client.HTTPConnection(self._host, self._port, timeout=timeout)
+        )
+        try:
+            connection.connect()
+        except OSError as error:
+            connection.close()
+            raise ConnectionFailed(f"cannot connect to Hookline: {error}", sent=False) from error
+        connection.sock.settimeout(self._timeout)
+        return connection

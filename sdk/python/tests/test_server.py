@@ -1,0 +1,96 @@
+import os
+import pickle
+import unittest
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from importlib.resources import files
+
+from hookline import Client, HooklineError, RawJSON, VerificationError, Verifier
+from stub import HANG_UP, Reply, Seen, Stub
+
+URL, KEY = os.environ["HOOKLINE_URL"], os.environ["HOOKLINE_KEY"]
+FRAGILE = '{"z":9007199254740993, "a":1.10,"h":"<&>é"}'
+
+PROFILES: dict[str, Callable[[list[str]], Verifier]] = {
+    "standard": lambda secrets: Verifier("standard", secrets),
+    "timestamped": lambda secrets: Verifier("timestamped", secrets),
+    "flat": lambda secrets: Verifier("sha256", secrets),
+    "custom": lambda secrets: Verifier(
+        "sha256", secrets, preamble="{timestamp}:", prefix="", encoding="base64", signature_header="X-Hmac", timestamp_header="X-Time"
+    ),
+}
+
+
+def forward(seen: Seen) -> Reply:
+    with closing(HTTPConnection(URL.removeprefix("http://"))) as connection:
+        connection.request("POST", seen.path, seen.body, dict(seen.headers.items()))
+        response = connection.getresponse()
+        return Reply(response.status, response.read())
+
+
+def forward_and_hang_up(seen: Seen) -> Reply:
+    forward(seen)
+    return HANG_UP
+
+
+class ServerTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.client = Client(URL, KEY)
+        self.addCleanup(self.client.close)
+        self.workspace = self.client.put_workspace(self.id())["id"]
+
+    def test_the_package_is_marked_as_typed(self) -> None:
+        self.assertTrue(files("hookline").joinpath("py.typed").is_file())
+
+    def test_raw_data_arrives_byte_for_byte_and_verifies(self) -> None:
+        for profile, make_verifier in PROFILES.items():
+            with self.subTest(profile), Stub(Reply(200)) as receiver:
+                self.client.put_workspace(profile, {"profile": profile})
+                endpoint = self.client.create_endpoint(profile, {"url": receiver.url, "event_types": ["*"]})
+                verifier = make_verifier(["whsec_b3RoZXI=", endpoint["signing_secret"]])
+                self.client.publish(profile, {"type": "a", "data": RawJSON(FRAGILE)})
+                self.client.publish_batch([{"workspace": profile, "type": "a", "data": RawJSON(FRAGILE.encode())}])
+                for _ in range(2):
+                    seen = receiver.seen.get(timeout=30)
+                    self.assertIn(FRAGILE[1:-1].encode(), seen.body)
+                    verifier.verify(seen.headers, seen.body)
+                    self.assertRaises(VerificationError, verifier.verify, seen.headers, seen.body + b" ")
+
+    def test_threads_share_a_client_and_lists_go_through_every_page(self) -> None:
+        with ThreadPoolExecutor(4) as pool:
+            ids = list(pool.map(lambda n: self.client.publish(self.workspace, {"type": "a", "data": n})["id"], range(20)))
+        events = self.client.list_events(self.workspace, limit=3)
+        self.assertCountEqual([(event["data"], event["id"]) for event in events], enumerate(ids))
+        self.assertEqual(list(self.client.list_notifications(self.workspace, unread=True)), [])
+        self.assertEqual(list(self.client.list_deliveries(self.workspace, since="2020-01-01T00:00:00+01:00")), [])
+
+    def test_a_publish_whose_answer_is_lost_is_stored_once(self) -> None:
+        with Stub(forward_and_hang_up, forward, forward_and_hang_up, forward) as proxy, Client(proxy.url, KEY) as flaky:
+            flaky.publish(self.workspace, {"type": "a", "data": 1})
+            flaky.publish_batch([{"workspace": self.workspace, "type": "a", "data": 2}])
+        self.assertEqual(proxy.seen.qsize(), 4)
+        self.assertEqual([event["data"] for event in self.client.list_events(self.workspace)], [2, 1])
+
+    def test_the_callers_idempotency_key_is_the_same_alone_and_in_a_batch(self) -> None:
+        first = self.client.publish(self.workspace, {"type": "a", "data": None}, idempotency_key="clé-€")
+        again = self.client.publish_batch([{"workspace": self.workspace, "type": "a", "data": None, "idempotency_key": "clé-€"}])
+        self.assertEqual(again, [first])
+
+    def test_refusals_name_their_cause(self) -> None:
+        with self.assertRaises(HooklineError) as caught:
+            self.client.publish(self.workspace, {"type": "", "data": 1})
+        error = pickle.loads(pickle.dumps(caught.exception))
+        self.assertEqual((error.status, error.member), (422, "type"))
+
+    def test_ids_stay_ids(self) -> None:
+        for id in ["..", "a/../..", "a?b"]:
+            self.assertRaisesRegex(HooklineError, "no such endpoint", self.client.delete_endpoint, self.workspace, id)
+        self.assertRaisesRegex(ValueError, "id is empty", self.client.delete_endpoint, self.workspace, "")
+        self.client.delete_workspace(self.workspace)
+
+    def test_raw_json_is_one_whole_value(self) -> None:
+        for text in ['1,"subject":"x"', "NaN", ""]:
+            self.assertRaises(ValueError, RawJSON, text)
+        self.assertRaises(TypeError, self.client.publish, self.workspace, {"type": "a", "data": [RawJSON("1")]})

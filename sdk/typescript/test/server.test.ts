@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { Client, RawJSON, Verifier, type VerifierOptions } from "hookline";
+
+import { all, type Reply, reply, serve, setting } from "./helpers.js";
+
+const [url, key] = [setting("HOOKLINE_URL"), setting("HOOKLINE_KEY")];
+const client = new Client(url, key);
+const fragile = '{"z":9007199254740993, "a":1.10,"h":"<&>é"}';
+
+const profiles: Record<string, Omit<VerifierOptions, "secrets">> = {
+  standard: { scheme: "standard" },
+  timestamped: { scheme: "timestamped" },
+  flat: { scheme: "sha256" },
+  custom: { scheme: "sha256", preamble: "{timestamp}:", prefix: "", encoding: "base64", signatureHeader: "X-Hmac", timestampHeader: "X-Time" },
+};
+
+for (const [profile, options] of Object.entries(profiles)) {
+  test(`raw data arrives byte for byte and verifies under ${profile}`, async (t) => {
+    const receiver = await serve(t, reply(200));
+    await client.putWorkspace(profile, { profile });
+    const endpoint = await client.createEndpoint(profile, { url: receiver.url, event_types: ["*"] });
+    const verifier = new Verifier({ ...options, secrets: ["whsec_b3RoZXI=", endpoint.signing_secret!] });
+    await client.publish(profile, { type: "a", data: new RawJSON(fragile) });
+    await client.publishBatch([{ workspace: profile, type: "a", data: new RawJSON(Buffer.from(fragile)) }]);
+    for (const { headers, body } of [await receiver.wait(1), await receiver.wait(2)]) {
+      assert.ok(body.includes(fragile.slice(1, -1)), body.toString());
+      verifier.verify(headers, body);
+      assert.throws(() => verifier.verify(headers, `${body} `), { code: "mismatch" });
+    }
+  });
+}
+
+test("lists go through every page", async () => {
+  await client.putWorkspace("pages");
+  const receipts = await client.publishBatch([1, 2, 3, 4, 5].map((data) => ({ workspace: "pages", type: "a", data })));
+  const events = await all(client.listEvents("pages", { limit: 2 }));
+  assert.deepEqual(events.map((event) => event.id).reverse(), receipts.map((receipt) => receipt.id));
+  assert.deepEqual(await all(client.listDeliveries("pages", { status: "failed", since: "2020-01-01T00:00:00+01:00" })), []);
+});
+
+test("a publish whose answer is lost is stored once", async (t) => {
+  await client.putWorkspace("lost");
+  const forward = (answer: boolean): Reply => async (response, { url: path, headers, body }) => {
+    const passed = { authorization: `${headers.authorization}`, "idempotency-key": `${headers["idempotency-key"] ?? ""}` };
+    const upstream = await fetch(url + path, { method: "POST", headers: passed, body: body.toString() });
+    return answer ? response.writeHead(upstream.status).end(await upstream.text()) : response.destroy();
+  };
+  const proxy = await serve(t, forward(false), forward(true), forward(false), forward(true));
+  const flaky = new Client(proxy.url, key);
+  await flaky.publish("lost", { type: "a", data: 1 });
+  await flaky.publishBatch([{ workspace: "lost", type: "a", data: 2 }]);
+  assert.equal(proxy.seen.length, 4);
+  assert.deepEqual((await all(client.listEvents("lost"))).map((event) => event.data), [2, 1]);
+});
+
+test("the caller's idempotency key is the same alone and in a batch", async () => {
+  await client.putWorkspace("once");
+  const first = await client.publish("once", { type: "a", data: null }, { idempotencyKey: "clé-€" });
+  assert.deepEqual(await client.publishBatch([{ workspace: "once", type: "a", data: null, idempotency_key: "clé-€" }]), [first]);
+});
+
+test("refusals name their cause, and ids stay ids", async () => {
+  await client.putWorkspace("ids");
+  await assert.rejects(client.publish("ids", { type: "", data: 1 }), { name: "HooklineError", status: 422, member: "type" });
+  for (const id of ["..", "a/../..", "a?b"]) await assert.rejects(client.deleteEndpoint("ids", id), { code: "NOT_FOUND" });
+  await assert.rejects(client.deleteEndpoint("ids", ""), /id is empty/);
+  // @ts-expect-error: the types know the values
+  await assert.rejects(client.createEndpoint("ids", { ordering: "random" }), { status: 422 });
+  assert.equal(await client.deleteWorkspace("ids"), undefined);
+});
+
+test("raw JSON is one whole value", async () => {
+  assert.throws(() => new RawJSON('1,"subject":"x"'), SyntaxError);
+  await assert.rejects(client.publish("none", { type: "a", data: { inner: new RawJSON("1") } }), /whole value/);
+});
