@@ -42,6 +42,7 @@ type commands struct {
 	Deliveries deliveriesCommand `cmd:"" group:"remote" help:"Search or follow the delivery log."`
 	Replay     replayCommand     `cmd:"" group:"remote" help:"Send failed and dropped deliveries again."`
 	Import     importCommand     `cmd:"" group:"remote" help:"Bring in workspaces and endpoints from another sender."`
+	Guide      guideCommand      `cmd:"" group:"remote" help:"Print the guide for your receivers, as Markdown."`
 	Reencrypt  reencryptCommand  `cmd:"" group:"remote" help:"Move every secret to the first encryption key."`
 
 	Listen     listenCommand     `cmd:"" group:"local" help:"Run a receiver that verifies and prints what it is sent."`
