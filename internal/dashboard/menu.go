@@ -34,6 +34,7 @@ var (
 		item("Events", "event", eventsPath),
 		item("Insights", "chart", workspacePath+"/insights"),
 		item("Event catalog", "catalog", workspacePath+"/catalog"),
+		item("Guide", "book", workspacePath+"/guide"),
 		item("Sources", "source", sourcesPath),
 		item("Notifications", "bell", workspacePath+"/notifications"),
 		{Label: "Settings"},

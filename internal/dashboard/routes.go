@@ -142,6 +142,7 @@ func routeTable() []route {
 		post(workspacePath+"/new-event", "", access.Publish, sendEvent),
 		get(workspacePath+"/insights", read, showInsights),
 		get(workspacePath+"/catalog", access.Catalog, listCatalog),
+		get(workspacePath+"/guide", read, showGuide),
 
 		get(sourcesPath, read, listPage("sources", (*operations).Sources)),
 		get(workspacePath+"/new-source", operate, showSourceForm),

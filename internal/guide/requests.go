@@ -35,7 +35,7 @@ func (f Facts) sample(eventType string, data []byte) profile.Message {
 
 func (f Facts) requests(s *Section) {
 	p := f.Profile
-	s.say("This request is signed with the secret `%v`, so you can try your code on it.", sampleSecret)
+	s.say("This request is signed with the secret `%v`, so you can check your own HMAC against it.", sampleSecret)
 	s.code("http", f.sampleRequest())
 
 	headers := s.table("Header", "Holds")

@@ -154,7 +154,7 @@ func (s *Shop) Invitation(member string) string {
 func (s *Shop) Pages() []string {
 	pages := strings.Fields(`/overview /workspaces /new-workspace /deliveries /replay /event-types /new-event-type
 		/profiles /refused-events /keys /audit`)
-	within := strings.Fields(`endpoints new-endpoint deliveries events new-event insights catalog sources new-source
+	within := strings.Fields(`endpoints new-endpoint deliveries events new-event insights catalog guide sources new-source
 		notifications callbacks keys audit settings members new-member members/admin`)
 	if s.Healthy != "" {
 		pages = append(pages, "/event-types/order.created")
