@@ -8,7 +8,8 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 _checker = json.JSONDecoder(parse_int=len, parse_float=len, parse_constant=_refuse_constant)  # numbers may be of any size
-_encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+# Looking for cycles slows every publish. One still ends in a RecursionError.
+_encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":"))
 
 
 class RawJSON:

@@ -1,6 +1,7 @@
 import http.client
 import os
-import selectors
+import select
+import socket
 import ssl
 import time
 from collections import deque
@@ -12,9 +13,6 @@ from ._errors import ConnectionFailed
 
 _CONNECT_TIMEOUT = 10
 _IDLE_TIMEOUT = 60  # before the server's own
-
-# select() fails on descriptors past 1023, but Windows has nothing else.
-_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Answer(NamedTuple):
@@ -32,9 +30,15 @@ class _Idle(NamedTuple):
         # A forked worker must not share its parent's connection.
         if self.process != os.getpid() or time.monotonic() - self.since > _IDLE_TIMEOUT:
             return False
-        with _Selector() as selector:
-            selector.register(self.connection.sock, selectors.EVENT_READ)
-            return not selector.select(0)  # it is readable once the server has closed it
+        return not _readable(self.connection.sock)  # as it is once the server has closed it
+
+
+def _readable(sock: socket.socket) -> bool:
+    if not hasattr(select, "poll"):  # Windows; elsewhere select() fails on descriptors past 1023
+        return bool(select.select([sock], [], [], 0)[0])
+    poll = select.poll()
+    poll.register(sock, select.POLLIN)
+    return bool(poll.poll(0))
 
 
 class Transport:
