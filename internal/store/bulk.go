@@ -8,12 +8,16 @@ import (
 )
 
 // bulk is a statement over many rows, written once. PostgreSQL runs it over
-// arrays, in one round trip; SQLite, which has none, runs it for each row.
+// arrays, in one round trip. SQLite, which has none, runs it for each row, or
+// for each chunk of an insert.
 type bulk struct {
 	unnested string
 	perRow   string
-	order    []int // which column each of perRow's placeholders takes
+	perChunk string // empty for an update
+	order    []int  // which column each of perRow's placeholders takes
 }
+
+const chunkRows = 8
 
 // rowSource splits "id bigint, name text" into its names and a source called r.
 func rowSource(columns string) (names []string, source string) {
@@ -29,9 +33,15 @@ func rowSource(columns string) (names []string, source string) {
 func bulkInsert(table, columns, onConflict string) *bulk {
 	names, source := rowSource(columns)
 	into := fmt.Sprintf("INTO %s (%s)", table, strings.Join(names, ", "))
+	values := func(rows int) string {
+		// An error ends the transaction anyway. OR FAIL spares the journal that would undo one statement.
+		row := "(?" + strings.Repeat(", ?", len(names)-1) + ")"
+		return fmt.Sprintf("INSERT OR FAIL %s VALUES %s%s %s", into, row, strings.Repeat(", "+row, rows-1), onConflict)
+	}
 	b := &bulk{
 		unnested: fmt.Sprintf("INSERT %s SELECT * FROM %s %s", into, source, onConflict),
-		perRow:   fmt.Sprintf("INSERT %s VALUES (?%s) %s", into, strings.Repeat(", ?", len(names)-1), onConflict),
+		perRow:   values(1),
+		perChunk: values(chunkRows),
 	}
 	for i := range names {
 		b.order = append(b.order, i)

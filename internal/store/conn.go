@@ -30,8 +30,9 @@ func (s *Store) read(ctx context.Context) conn {
 	return conn{ctx, s.engine.reader(), s.engine, callTimeout}
 }
 
-// readQueue is read for what sending needs, which slow searches must not hold up.
-func (s *Store) readQueue(ctx context.Context) conn {
+// readIndexed is read for short queries that follow an index, as sending needs.
+// Slow searches cannot hold them up, nor stale statistics mislead their plans.
+func (s *Store) readIndexed(ctx context.Context) conn {
 	return conn{ctx, s.engine.queue(), s.engine, callTimeout}
 }
 

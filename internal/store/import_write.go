@@ -44,6 +44,7 @@ func (r importRows) secret(workspace, owner int64, kind secretKind, value any) {
 }
 
 func (r importRows) flush() error {
+	r.tx.changed(directoryKey)
 	for _, statement := range []*bulk{importWorkspaces, importLanes, importEndpoints, importSecrets, importRecords, importAudit} {
 		if err := r.tx.bulk(statement, r.rows[statement]); err != nil {
 			return err

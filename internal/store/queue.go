@@ -77,7 +77,7 @@ func (c conn) candidates(text string, args ...any) ([]candidate, error) {
 
 // Due finds deliveries that may be sent now.
 func (s *Store) Due(ctx context.Context, search Search) (Found, error) {
-	f := finder{conn: s.readQueue(ctx), Search: search, now: s.Now(), found: Found{After: search.After}}
+	f := finder{conn: s.readIndexed(ctx), Search: search, now: s.Now(), found: Found{After: search.After}}
 	f.Held = append([]int64{0}, search.Held...) // never an empty list, which PostgreSQL would get as NULL
 	var err error
 	switch search.Ordering {
@@ -233,5 +233,5 @@ func (s *Store) Payload(ctx context.Context, event *webhook.Event) error {
 	if event.Data != nil {
 		return nil
 	}
-	return optional(s.readQueue(ctx).row(`SELECT data FROM hookline.events WHERE id = $1`, event.Key).scan(&event.Data))
+	return optional(s.readIndexed(ctx).row(`SELECT data FROM hookline.events WHERE id = $1`, event.Key).scan(&event.Data))
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // finished repeats the condition of the index deliveries_finished.
-const finished = `status IN ('delivered', 'failed', 'dropped')`
+const finished = `(status = 'delivered' OR status = 'failed' OR status = 'dropped')`
 
 // pastRetention is true of a delivery, d, that finished before $1 and that no
 // replay round in use since $2 has yet to reach.

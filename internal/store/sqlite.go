@@ -131,18 +131,22 @@ func (e *sqliteEngine) evict(conn, int64) error  { return nil }
 func (e *sqliteEngine) hint(hint)                {}
 
 func (e *sqliteEngine) writeRows(c conn, b *bulk, rows [][]any) error {
-	stmt, err := e.writer.get(c.ctx, b.perRow)
-	if err != nil {
-		return err
-	}
-	args := make([]any, len(b.order))
-	for _, row := range rows {
-		for i, column := range b.order {
-			args[i] = row[column]
+	var args []any
+	for len(rows) > 0 {
+		statement, n := b.perRow, 1
+		if b.perChunk != "" && len(rows) >= chunkRows {
+			statement, n = b.perChunk, chunkRows
 		}
-		if _, err := stmt.ExecContext(c.ctx, args...); err != nil {
+		args = args[:0]
+		for _, row := range rows[:n] {
+			for _, column := range b.order {
+				args = append(args, row[column])
+			}
+		}
+		if _, err := e.writer.exec(c.ctx, statement, args); err != nil {
 			return err
 		}
+		rows = rows[n:]
 	}
 	return nil
 }

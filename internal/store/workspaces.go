@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"strings"
 
 	"github.com/hookline/hookline/internal/webhook"
-	"github.com/hookline/hookline/resource"
 )
 
 func workspaceKey(id string) cacheKey { return cacheKey{"workspace", id} }
@@ -64,23 +62,10 @@ func (s *Store) loadWorkspace(c conn, id string) (*webhook.Workspace, error) {
 	return w, nil
 }
 
-var likeEscapes = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
-// Workspaces lists workspaces, without their endpoints and secrets.
-func (s *Store) Workspaces(ctx context.Context, query resource.WorkspaceQuery) (resource.Page[webhook.Workspace], error) {
-	return list(s.read(ctx), query.Paging,
-		func(w *webhook.Workspace) []any {
-			return []any{&w.ID, &w.Name, &w.Profile, &w.EndpointLimit, fromJSON{&w.Networks}}
-		},
-		func(w *webhook.Workspace, key int64) { w.Key = key },
-		`SELECT id, public_id, name, profile, endpoint_limit, allowed_networks FROM hookline.workspaces
-			WHERE id < $1 AND deleted_at = 0 AND lower(public_id || ' ' || name) LIKE lower($3) ESCAPE '\' ORDER BY id DESC LIMIT $2`,
-		"%"+likeEscapes.Replace(query.Search)+"%")
-}
-
 // SaveWorkspace stores the workspace's own settings.
 func (e *Edit) SaveWorkspace() error {
 	e.changed()
+	e.tx.changed(directoryKey)
 	w := e.Workspace
 	return e.tx.exec(`UPDATE hookline.workspaces SET name = $2, profile = $3, endpoint_limit = $4, allowed_networks = $5 WHERE id = $1`,
 		w.Key, w.Name, w.Profile, w.EndpointLimit, toJSON(w.Networks))
@@ -90,6 +75,7 @@ func (e *Edit) SaveWorkspace() error {
 // the rest is purged in the background.
 func (e *Edit) DeleteWorkspace() error {
 	e.changed()
+	e.tx.changed(directoryKey)
 	key := e.Workspace.Key
 	if err := e.tx.exec(`UPDATE hookline.workspaces SET public_id = NULL, deleted_at = $2 WHERE id = $1`, key, e.Now()); err != nil {
 		return err

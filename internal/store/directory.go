@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"strings"
+
+	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
+)
+
+var directoryKey = cacheKey{"directory", "all"}
+
+// listing is what a search for a workspace looks through.
+type listing struct {
+	key  int64
+	text string // its id and name, in lower case
+}
+
+// Workspaces lists workspaces, without their endpoints and secrets.
+func (s *Store) Workspaces(ctx context.Context, query resource.WorkspaceQuery) (resource.Page[webhook.Workspace], error) {
+	where, args := "", []any{}
+	if query.Search != "" {
+		keys, err := s.matchingWorkspaces(ctx, query)
+		if err != nil {
+			return resource.Page[webhook.Workspace]{}, err
+		}
+		where, args = ` AND id = ANY($3)`, []any{keys}
+	}
+	return list(s.read(ctx), query.Paging,
+		func(w *webhook.Workspace) []any {
+			return []any{&w.ID, &w.Name, &w.Profile, &w.EndpointLimit, fromJSON{&w.Networks}}
+		},
+		func(w *webhook.Workspace, key int64) { w.Key = key },
+		`SELECT id, public_id, name, profile, endpoint_limit, allowed_networks FROM hookline.workspaces
+			WHERE id < $1 AND deleted_at = 0`+where+` ORDER BY id DESC LIMIT $2`, args...)
+}
+
+// matchingWorkspaces searches in memory. No index serves a part of a name, and
+// the engines disagree on the case of letters outside ASCII.
+func (s *Store) matchingWorkspaces(ctx context.Context, query resource.WorkspaceQuery) (keys []int64, err error) {
+	p, err := newPager(query.Paging)
+	if err != nil {
+		return nil, err
+	}
+	directory, err := cached(ctx, s, directoryKey, func(c conn) ([]listing, error) {
+		all, err := collect(c.rows(`SELECT id, public_id || ' ' || name FROM hookline.workspaces WHERE deleted_at = 0 ORDER BY id DESC`),
+			func(l *listing) []any { return []any{&l.key, &l.text} })
+		for i := range all {
+			all[i].text = strings.ToLower(all[i].text)
+		}
+		return all, err
+	})
+	keys, part := []int64{}, strings.ToLower(query.Search)
+	for i := 0; i < len(directory) && len(keys) < p.limit(); i++ {
+		if l := directory[i]; l.key < p.before.id && strings.Contains(l.text, part) {
+			keys = append(keys, l.key)
+		}
+	}
+	return keys, err
+}
