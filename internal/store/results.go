@@ -37,10 +37,7 @@ type Result struct {
 // dispatcher is told. Urgent asks for it not to wait for company.
 func (s *Store) Record(result *Result, urgent bool) {
 	s.writer.unrecorded.Add(1)
-	s.writer.add(func(b *batch) {
-		b.results = append(b.results, result)
-		b.urgent, b.awaited = b.urgent || urgent, b.awaited || urgent
-	})
+	s.writer.add(func(b *batch) { b.results, b.urgent = append(b.results, result), b.urgent || urgent })
 }
 
 // Unrecorded returns how many queued results are not on disk yet.

@@ -21,8 +21,6 @@ const (
 	gatherTime = time.Millisecond
 	// Results wait this long for a publish to share a commit with.
 	resultDelay = 10 * time.Millisecond
-	// Under load they wait this long, and so stay out of most publishes' way.
-	busyResultDelay = 50 * time.Millisecond
 	// recountInterval is how often the dispatcher is reminded of every lane
 	// that the database says is this node's.
 	recountInterval = 30 * time.Second
@@ -39,10 +37,9 @@ type writer struct {
 
 	unfiled unfiled
 
-	mu         sync.Mutex
-	waiting    batch
-	closed     bool
-	recordedAt time.Time // when results were last taken
+	mu      sync.Mutex
+	waiting batch
+	closed  bool
 }
 
 // batch is the work of one commit.
@@ -54,7 +51,6 @@ type batch struct {
 	claim                     bool // take lanes that are due
 	recount                   bool // report the lanes already owned as well
 	urgent                    bool // somebody is waiting
-	awaited                   bool // for a result
 }
 
 func (b *batch) empty() bool {
@@ -102,12 +98,6 @@ func (w *writer) take(last bool) *batch {
 	defer w.mu.Unlock()
 	taken := w.waiting
 	w.waiting, w.closed = batch{}, last
-	if len(taken.requests) >= busyBatch && !taken.awaited && !last && time.Since(w.recordedAt) < busyResultDelay {
-		w.waiting.results, taken.results = taken.results, nil
-		w.ready.raise()
-	} else {
-		w.recordedAt = time.Now()
-	}
 	return &taken
 }
 
