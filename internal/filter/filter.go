@@ -13,7 +13,11 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-const maxLength = 4096
+const (
+	maxLength = 4096
+	// vocabulary follows CEL's errors, which name no variable and take "type" for one of CEL's own.
+	vocabulary = "a filter can use data, and the strings event_type and subject"
+)
 
 // environment is made on first use, so that a server with no filters pays nothing.
 var environment = sync.OnceValues(func() (*cel.Env, error) {
@@ -42,12 +46,13 @@ func Compile(expression string) (*Filter, error) {
 		if first.Location.Line() < 1 {
 			return nil, errors.New(first.Message)
 		}
-		return nil, fmt.Errorf("line %d, column %d: %s", first.Location.Line(), first.Location.Column()+1, first.Message)
+		return nil, fmt.Errorf("line %d, column %d: %s; %s", first.Location.Line(), first.Location.Column()+1, first.Message, vocabulary)
 	}
 	if kind := ast.OutputType(); !kind.IsExactType(cel.BoolType) && !kind.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("must give true or false, not a value of type %s", kind)
 	}
-	program, err := env.Program(ast, cel.CostTracking(costs{}), cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	program, err := env.Program(ast, cel.CustomDecoratorV2(mixNumbers),
+		cel.CostTracking(costs{}), cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	return &Filter{program}, err
 }
 

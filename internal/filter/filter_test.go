@@ -25,6 +25,13 @@ func TestVerdicts(t *testing.T) {
 		`subject.matches("^o[0-9]+$")`:                  true,
 		`data.total > 100.5 && data.tax < 2`:            true,
 		`data.total == 120.0`:                           true,
+		`data.total * data.tax == 180`:                  true,
+		`data.tax * 2 > 3`:                              false,
+		`data.tax + 1 > 2.4 && 2 - data.tax < 0.6`:      true,
+		`data.total / 100.0 == 1.2`:                     true,
+		`data.total / 100 == 1`:                         true,
+		`data.id - 1 == 9007199254740992`:               true,
+		`subject + "x" == "o1x"`:                        true,
 		`data.id == 9007199254740993`:                   true,
 		`data.id == 9007199254740992`:                   false,
 		`data.note == null`:                             true,
@@ -45,6 +52,7 @@ func TestAFailingFilterPassesTheEvent(t *testing.T) {
 		{`data.missing == 1`, `{}`, "no such key"},
 		{`data.total`, `{"total":1}`, "not true or false"},
 		{`1 / data.n == 1`, `{"n":0}`, "division by zero"},
+		{`data.a * data.b > 1`, `{"a":"2","b":1.5}`, "no such overload"},
 		{`data.a == 1`, `a=1&b=2`, "no such key"},
 	} {
 		if passes, err := judge(t, c.expression, c.data); !passes || err == nil || !strings.Contains(err.Error(), c.want) {
@@ -57,6 +65,7 @@ func TestRefusals(t *testing.T) {
 	for expression, want := range map[string]string{
 		`data.total >`:         "line 1, column 13",
 		`colour == "red"`:      "undeclared reference to 'colour'",
+		`type == "order.paid"`: "event_type",
 		`subject`:              "must give true or false",
 		`subject.matches("(")`: "invalid matches argument",
 		`subject == "` + strings.Repeat("x", maxLength) + `"`:          "size exceeds limit",
