@@ -69,6 +69,9 @@ func Run(ctx context.Context, args []string, terminal Terminal) int {
 	if len(args) == 0 || args[0] == "help" {
 		args = append(slices.Clone(args[min(1, len(args)):]), "--help")
 	}
+	if args[0] == "version" {
+		args = []string{"--version"}
+	}
 	answered := false // by --help or --version
 	command, err := newParser(terminal, kong.BindTo(ctx, (*context.Context)(nil)), kong.Exit(func(int) { answered = true })).Parse(args)
 	if err == nil && !answered {

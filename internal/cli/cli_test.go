@@ -17,6 +17,7 @@ func TestHelpAndUsage(t *testing.T) {
 	run(t, "").wants(0, "hookline demo", "Call a running server:", "deliveries")
 	run(t, "", "help", "send").wants(0, "--idempotency-key", "$HOOKLINE_URL")
 	run(t, "", "--version").wants(0, "hookline ")
+	run(t, "", "version").wants(0, "hookline ")
 	run(t, "", "sned").wants(2, `did you mean`, `"hookline --help"`)
 	run(t, "", "workspaces", "--url=localhost", "--key=k").wants(2, "--url must look like")
 	run(t, "", "deliveries", "--since=yesterday", "--key=k").wants(2, "--since", "2027-01-01")
@@ -84,7 +85,7 @@ func TestManaging(t *testing.T) {
 	s.run("endpoints", "delete", "acme", e.ID).wants(0)
 	s.run("workspaces", "delete", "acme").wants(2, "--yes")
 	s.run("workspaces", "delete", "acme", "--yes").wants(0)
-	s.run("workspaces", "show", "acme").wants(5, "no such workspace")
+	s.run("workspaces", "get", "acme").wants(5, "no such workspace")
 }
 
 func TestCompletion(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 type deliveriesCommand struct {
 	List   listDeliveriesCommand `cmd:"" default:"withargs" help:"List deliveries, newest first, or follow them."`
-	Show   showDeliveryCommand   `cmd:"" help:"Show a delivery with its body and every attempt."`
+	Show   showDeliveryCommand   `cmd:"" aliases:"get" help:"Show a delivery with its body and every attempt."`
 	Retry  retryCommand          `cmd:"" help:"Make a retrying or failed delivery's next attempt now."`
 	Resend resendCommand         `cmd:"" help:"Send a past delivery again, as a new one."`
 }

@@ -16,7 +16,7 @@ import (
 
 type endpointsCommand struct {
 	List         listEndpointsCommand  `cmd:"" default:"withargs" help:"List a workspace's endpoints."`
-	Show         showEndpointCommand   `cmd:"" help:"Show an endpoint."`
+	Show         showEndpointCommand   `cmd:"" aliases:"get" help:"Show an endpoint."`
 	Create       createEndpointCommand `cmd:"" help:"Add an endpoint, and print its signing secret."`
 	Update       updateEndpointCommand `cmd:"" help:"Change the settings that are given; pause, resume, enable or disable."`
 	Test         testEndpointCommand   `cmd:"" help:"Send a test event, and fail unless it is delivered."`

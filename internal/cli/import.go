@@ -24,7 +24,7 @@ const (
 )
 
 type importCommand struct {
-	File string `arg:"" optional:"" help:"JSON Lines, or - for standard input: a workspace and some of its endpoints on each line."`
+	File string `arg:"" optional:"" help:"JSON Lines, with a workspace and some of its endpoints on each. Standard input by default."`
 
 	DryRun    bool `xor:"dry" help:"Report every bad line and what would change, and store nothing."`
 	Paused    bool `xor:"paused" help:"Start new endpoints paused, until --release."`
@@ -58,12 +58,12 @@ type remark struct {
 func (c *importCommand) Run(ctx context.Context, terminal Terminal) error {
 	server := c.server()
 	switch {
-	case c.Release != (c.File == ""):
+	case c.Release && c.File != "", !c.Release && c.File == "" && isTerminal(terminal.In):
 		return usage("give either a file to import, or --release")
 	case c.Release:
 		return c.release(ctx, server, terminal)
 	}
-	input, err := terminal.open(ctx, c.File)
+	input, err := terminal.open(ctx, cmp.Or(c.File, standardInput))
 	if err != nil {
 		return err
 	}

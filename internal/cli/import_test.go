@@ -31,7 +31,7 @@ func TestImportedEndpointGoesOnWhereItLeftOff(t *testing.T) {
 			oldEndpoint("17", receiver.URL, `,"next_sequence":42,"headers":{"X-Token":"t"},"description":null,"filter":null`) +
 			oldEndpoint("18", "https://id.example.com", `,"enabled":false,"headers":{},`+
 				`"auth":{"oauth2":{"token_url":"https://id.example.com","client_id":"a","client_secret":"b","scopes":[]}}`)
-		s.pipe(file, "import", "-", "--dry-run").wants(0, "Workspaces: 1 new", "Endpoints:  2 new", "nothing was stored")
+		s.pipe(file, "import", "--dry-run").wants(0, "Workspaces: 1 new", "Endpoints:  2 new", "nothing was stored")
 		testkit.Equal(t, "workspaces after a dry run", s.Storage.Count("workspaces"), 0)
 		s.pipe(file, "import", "-").wants(0, "Endpoints:  2 new")
 		testkit.Equal(t, "the callback secret", testkit.Must(s.Client.CallbackSecret(t.Context(), "acme"))(t).Configured, true)

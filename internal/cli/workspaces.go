@@ -11,7 +11,7 @@ import (
 
 type workspacesCommand struct {
 	List   listWorkspacesCommand  `cmd:"" default:"withargs" help:"List workspaces, newest first."`
-	Show   showWorkspaceCommand   `cmd:"" help:"Show a workspace."`
+	Show   showWorkspaceCommand   `cmd:"" aliases:"get" help:"Show a workspace."`
 	Put    putWorkspaceCommand    `cmd:"" aliases:"create,update" help:"Create a workspace, or change the settings that are given."`
 	Delete deleteWorkspaceCommand `cmd:"" help:"Delete a workspace and all that it holds."`
 }
