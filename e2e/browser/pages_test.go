@@ -34,12 +34,40 @@ func TestEveryListWhenEmpty(t *testing.T) {
 	b.press("Sign in")
 	b.see("curl -X PUT " + server.URL + "/v1/workspaces/acme")
 	b.inspect("empty/first-steps")
-	b.press("Workspaces")
-	b.inspect("empty/workspaces")
+	for _, page := range []string{"workspaces", "event-types", "refused-events"} {
+		b.open(server.URL + "/" + page)
+		b.inspect("empty/" + page)
+	}
 
 	dashboardtest.Empty(t, server)
 	for _, page := range []string{"endpoints", "deliveries", "events", "insights", "catalog", "sources", "notifications", "keys", "nowhere"} {
 		b.open(server.URL + dashboardtest.Base + "/" + page)
 		b.inspect("empty/" + page)
 	}
+}
+
+func TestRefusedEvents(t *testing.T) {
+	t.Parallel()
+	b, db := newTab(t), testkit.Postgres(t)
+	shop := dashboardtest.Empty(t, db.Start())
+	b.enter(shop.Link("operator"))
+	b.press("Refused events")
+	db.Exec(`SELECT hookline.publish('globex', 'order.created', '{"id":1}', 'order_1', 'key-1', 'https://globex.example/done')`)
+	db.Exec(`SELECT hookline.publish('acme', repeat('long', 100), '{"id":')`)
+	b.until(`document.querySelectorAll("#refused details").length === 2`)
+	b.click("Data")
+	b.inspect("full/refused-events")
+	b.click("Discard")
+	b.press("Discard")
+	b.see("globex")
+	b.seeNo("longlong")
+}
+
+func TestReference(t *testing.T) {
+	t.Parallel()
+	b := newTab(t)
+	b.open(testkit.SQLite(t).Start().URL + "/docs")
+	b.look(phone, "dark")
+	b.see("/v1/events/batch")
+	testkit.Equal(t, "sideways scrolling", must[bool](b, "document.documentElement.scrollWidth > innerWidth"), false)
 }

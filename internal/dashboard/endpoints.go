@@ -30,7 +30,8 @@ func listEndpoints(v *visit) error {
 		steps, total := lastDay.cut(stats.Series, v.service.Now())
 		rows.Data[i].Sparkline, rows.Data[i].Day = sparkline(steps), total
 	}
-	return v.show("endpoints", map[string]any{"Page": rows, "Limit": v.service.DescribeWorkspace(v.Workspace).EndpointLimit})
+	limit := v.service.DescribeWorkspace(v.Workspace).EndpointLimit
+	return v.show("endpoints", map[string]any{"Page": rows, "Limit": limit, "HasRoom": len(v.Workspace.Endpoints) < limit})
 }
 
 func showEndpoint(v *visit) error {

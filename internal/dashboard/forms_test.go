@@ -258,3 +258,42 @@ func TestRefusedEvents(t *testing.T) {
 	testkit.Eventually(t, "the retried event is published", func() bool { return db.Count("events") == 1 })
 	listed(0)
 }
+
+func TestReplayThatFailsAgainIsNotShownAsASuccess(t *testing.T) {
+	t.Parallel()
+	const trouble = "Some deliveries have not got through."
+	shop := dashboardtest.Empty(t, testkit.SQLite(t).Start())
+	owner, receiver := signIn(t, shop, "owner"), testkit.NewReceiver(t)
+	receiver.Answer(http.StatusBadGateway)
+	endpoint := base + "/endpoints/" + shop.EndpointWith(acme, resource.EndpointInput{URL: &receiver.URL, Enabled: new(false)}).ID
+	shop.Publish(acme, "order.created", "{}")
+	owner.post(endpoint + "/enable").want(http.StatusSeeOther)
+	progress := owner.post(endpoint + "/recovery/replay").want(http.StatusSeeOther).location()
+	retrying := shop.WaitDeliveries(acme, resource.Retrying, 1)[0]
+	owner.get(progress).want(http.StatusOK, trouble)
+
+	receiver.Answer(http.StatusOK)
+	owner.post(base + "/deliveries/" + retrying.ID + "/retry")
+	shop.WaitDeliveries(acme, resource.Delivered, 1)
+	testkit.Equal(t, "trouble after the retry", strings.Contains(owner.get(progress).want(http.StatusOK, "Replay finished").text(), trouble), false)
+}
+
+func TestFullWorkspaceOffersNoNewEndpoint(t *testing.T) {
+	t.Parallel()
+	shop := dashboardtest.Empty(t, testkit.SQLite(t).Start(testkit.Flags("--default-profile=flat")))
+	owner := signIn(t, shop, "owner")
+	offered := func() bool { return slices.Contains(owner.get(base+"/endpoints").values("href"), base+"/new-endpoint") }
+	testkit.Equal(t, "the offer with room", offered(), true)
+	shop.Endpoint(acme, testkit.NewReceiver(t).URL)
+	testkit.Equal(t, "the offer at the limit", offered(), false)
+}
+
+func TestNotificationsNameTheirEndpoint(t *testing.T) {
+	t.Parallel()
+	shop := dashboardtest.Fill(t, testkit.SQLite(t).Start(), "")
+	owner := signIn(t, shop, "owner")
+	owner.get(base+"/notifications").want(http.StatusOK, "Warehouse", "See the endpoint")
+	owner.post(base + "/endpoints/" + shop.Ordered + "/delete").want(http.StatusSeeOther)
+	links := owner.get(base+"/notifications").want(http.StatusOK, "A deleted endpoint").values("href")
+	testkit.Equal(t, "a link to what has gone", slices.Contains(links, base+"/endpoints/"+shop.Ordered), false)
+}

@@ -20,6 +20,7 @@ const (
 type progress struct {
 	Total, Sent int64
 	More        bool
+	Troubled    bool // some deliveries have failed again, or been dropped
 }
 
 // showRecovery leads from an outage back to health: enable, test, replay.
@@ -44,7 +45,9 @@ func showRecovery(v *visit) error {
 	}
 	if replayed > 0 {
 		waiting := counts[resource.Pending] + counts[resource.Sending]
-		data["Progress"] = progress{Total: replayed, Sent: max(0, replayed-waiting), More: v.Param("more") == "true"}
+		p := progress{Total: replayed, Sent: max(0, replayed-waiting), More: v.Param("more") == "true"}
+		p.Troubled = !e.Enabled || counts[resource.Retrying] > 0
+		data["Progress"] = p
 	}
 	return v.show("recovery", data)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/webhook"
 )
 
 //go:embed templates
@@ -46,6 +47,7 @@ func (v *visit) show(page string, data any) error {
 	v.protect()
 	v.writer.Header().Set("Content-Type", "text/html; charset=utf-8")
 	if v.Problem != nil {
+		webhook.SetRetryAfter(v.writer.Header(), v.Problem)
 		v.writer.WriteHeader(v.Problem.Status)
 	}
 	_, _ = body.WriteTo(v.writer) // the caller has gone

@@ -2,6 +2,7 @@ package dashboard_test
 
 import (
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -101,5 +102,19 @@ func TestBrand(t *testing.T) {
 	testkit.Equal(t, "the logo", image.Body, logo)
 	if !strings.Contains(image.Header.Get("Content-Security-Policy"), "sandbox") || !strings.Contains(styles.Body, "--accent: #0a7d55") {
 		t.Errorf("the logo has the headers %v, and the styles start %.100s", image.Header, styles.Body)
+	}
+}
+
+func TestThrottledSignInSaysWhenToComeBack(t *testing.T) {
+	t.Parallel()
+	p := &person{t: t, server: testkit.SQLite(t).Start()}
+	var got page
+	for range 20 {
+		if got = p.post("/sign-in", "email", "owner@acme.example", "password", "not the password"); got.Status != http.StatusUnauthorized {
+			break
+		}
+	}
+	if wait, _ := strconv.Atoi(got.want(http.StatusTooManyRequests, "try again in").Header.Get("Retry-After")); wait < 60 {
+		t.Errorf("Retry-After is %q", got.Header.Get("Retry-After"))
 	}
 }

@@ -89,7 +89,11 @@ func listNotifications(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.show("notifications", page)
+	endpoints, _, err := v.endpointsByID()
+	if err != nil {
+		return err
+	}
+	return v.show("notifications", map[string]any{"Page": page, "Endpoints": endpoints})
 }
 
 func markNotificationsRead(v *visit) error {
