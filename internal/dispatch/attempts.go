@@ -117,7 +117,7 @@ func (l *lane) markSlowAttempts() {
 	for _, h := range l.held {
 		if h.stage == stageOpen && l.markedAt.Sub(h.startedAt) >= tick {
 			h.stage = stageMarked
-			l.store.Record(&store.Result{Lane: l.id, Delivery: h.key, Node: l.node, Status: resource.Sending}, false)
+			l.store.Record(&store.Result{Workspace: l.workspace, Lane: l.id, Delivery: h.key, Node: l.node, Status: resource.Sending}, false)
 		}
 	}
 }

@@ -20,7 +20,8 @@ const ownFaultDelay = time.Second
 // caller to record. First attempts, retries, replays, resends, tests and
 // callbacks all come through here.
 func (d *Dispatcher) Deliver(ctx context.Context, route Route, delivery *webhook.Delivery) *store.Result {
-	result := &store.Result{Lane: delivery.Lane, Delivery: delivery.Key, Attempts: delivery.Attempts, Step: delivery.Step}
+	result := &store.Result{Workspace: route.workspace.Key, Lane: delivery.Lane, Delivery: delivery.Key,
+		Attempts: delivery.Attempts, Step: delivery.Step}
 	postpone := func(wait time.Duration, cause error) *store.Result {
 		d.log.Warn("a delivery is put off, at no cost to its retries", "delivery", webhook.DeliveryID.Format(delivery.Key), "error", cause)
 		result.Status, result.DueAt = resource.Retrying, d.store.Now().Add(wait)

@@ -10,7 +10,7 @@ import (
 const maxClaims = 256
 
 // Dispatcher sends the deliveries of the lanes that this node owns. The writer
-// calls it between commits, so its methods must not wait for the store.
+// calls it between a lane's commits, so its methods must not wait for the store.
 type Dispatcher interface {
 	// Room returns how many more lanes it can take.
 	Room() int
@@ -94,4 +94,6 @@ func (t *tx) assign(node int64, mayTake bool, claims []int64, recount bool, stor
 }
 
 // AskToRelease makes the writer collect the dispatcher's releases soon.
-func (s *Store) AskToRelease() { s.writer.add(func(b *batch) { b.claim = true }) }
+func (s *Store) AskToRelease() {
+	s.writer.shards[0].add(func(b *batch) { b.claim, b.wide = true, true })
+}

@@ -10,6 +10,8 @@ import (
 type engine interface {
 	// shared reports whether other nodes may be using the database.
 	shared() bool
+	// writers is how many batches are best committed at once.
+	writers() int
 	// writesPages reports whether a commit costs as much for one row in a page as for all of them.
 	writesPages() bool
 	// reader runs queries outside any transaction. Monitor does too, on

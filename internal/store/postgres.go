@@ -27,15 +27,15 @@ var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
 // postgresEngine relies on no state in a session, so that it works behind a
 // pooler that gives each transaction to any connection.
 type postgresEngine struct {
-	config     *pgx.ConnConfig
-	schema     string
-	readers    *sql.DB
-	writers    *sql.DB
-	monitors   *sql.DB
-	queues     *sql.DB
-	translated sync.Map
-	begin      atomic.Pointer[string]
-	hints      map[hint]signal
+	config       *pgx.ConnConfig
+	schema       string
+	readers      *sql.DB
+	transactions *sql.DB
+	monitors     *sql.DB
+	queues       *sql.DB
+	translated   sync.Map
+	begin        atomic.Pointer[string]
+	hints        map[hint]signal
 }
 
 func openPostgres(ctx context.Context, opts Options) (engine, error) {
@@ -59,7 +59,7 @@ func openPostgres(ctx context.Context, opts Options) (engine, error) {
 		busy = plannedOnce(config)
 	}
 	e.readers, e.monitors = postgresPool(config, 8), postgresPool(config, 2)
-	e.writers, e.queues = postgresPool(busy, 8), postgresPool(busy, 4)
+	e.transactions, e.queues = postgresPool(busy, 8), postgresPool(busy, 4)
 	if direct { // a pooler would hand notifications to its other clients, or log each as a fault
 		e.hints = map[hint]signal{hintWork: newSignal(), hintChange: newSignal()}
 	}
@@ -117,13 +117,14 @@ func postgresPool(config *pgx.ConnConfig, size int) *sql.DB {
 }
 
 func (e *postgresEngine) shared() bool      { return true }
+func (e *postgresEngine) writers() int      { return 2 } // one backend can use only one core
 func (e *postgresEngine) writesPages() bool { return false }
 func (e *postgresEngine) reader() executor  { return postgresExecutor{e, e.readers} }
 func (e *postgresEngine) queue() executor   { return postgresExecutor{e, e.queues} }
 func (e *postgresEngine) monitor() executor { return postgresExecutor{e, e.monitors} }
 
 func (e *postgresEngine) transact(ctx context.Context, fn func(context.Context, executor) error) error {
-	connection, err := e.writers.Conn(ctx)
+	connection, err := e.transactions.Conn(ctx)
 	if err != nil {
 		return unavailable(err)
 	}
@@ -180,7 +181,7 @@ func (e *postgresEngine) conflicted(err error) bool {
 }
 
 func (e *postgresEngine) close() error {
-	return errors.Join(e.readers.Close(), e.writers.Close(), e.monitors.Close(), e.queues.Close())
+	return errors.Join(e.readers.Close(), e.transactions.Close(), e.monitors.Close(), e.queues.Close())
 }
 
 type postgresExecutor struct {

@@ -11,8 +11,9 @@ import (
 
 // Result is a delivery's new state, and the attempt that led to it.
 type Result struct {
-	Lane     int64
-	Delivery int64 // 0 for a test that is not logged
+	Workspace int64
+	Lane      int64
+	Delivery  int64 // 0 for a test that is not logged
 	// Node is the id under which the lane was owned. If it no longer is, the
 	// result is ignored. It is 0 for a test, which goes around its lane.
 	Node int64
@@ -37,7 +38,7 @@ type Result struct {
 // dispatcher is told. Urgent asks for it not to wait for company.
 func (s *Store) Record(result *Result, urgent bool) {
 	s.writer.unrecorded.Add(1)
-	s.writer.add(func(b *batch) { b.results, b.urgent = append(b.results, result), b.urgent || urgent })
+	s.writer.shardOf(result.Workspace).add(func(b *batch) { b.results, b.urgent = append(b.results, result), b.urgent || urgent })
 }
 
 // Unrecorded returns how many queued results are not on disk yet.

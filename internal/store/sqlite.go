@@ -101,6 +101,7 @@ func (e *sqliteEngine) pool(size int, pragmas ...string) *sql.DB {
 }
 
 func (e *sqliteEngine) shared() bool      { return false }
+func (e *sqliteEngine) writers() int      { return 1 }
 func (e *sqliteEngine) writesPages() bool { return true }
 func (e *sqliteEngine) reader() executor  { return e.readers }
 func (e *sqliteEngine) queue() executor   { return e.readers }

@@ -60,7 +60,7 @@ func newSteppedNode(t *testing.T, opts Options) *steppedNode {
 	noError(t, err)
 	t.Cleanup(func() { noError(t, s.Close()) })
 	n := &steppedNode{Store: s, t: t}
-	s.writer.dispatcher = n
+	s.writer.dispatcher, s.writer.shards = n, s.writer.shards[:1]
 	noError(t, s.join(t.Context()))
 	n.catchUp()
 	return n
@@ -79,7 +79,7 @@ func (n *steppedNode) catchUp() {
 }
 
 // step commits whatever waits.
-func (n *steppedNode) step() { n.flush(n.writer.take(false)) }
+func (n *steppedNode) step() { n.flush(n.writer.shards[0].take(false)) }
 
 // steppedLane is a callback lane, which needs no endpoint. Its home is the oldest of up to three nodes.
 const steppedLane = -6

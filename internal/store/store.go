@@ -75,7 +75,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{engine: engine, ring: opts.Keys, clock: opts.Clock, log: opts.Log, alerts: newSignal()}
 	s.keys.slot = visitorSlot
 	s.node.init(cmp.Or(opts.Lease, defaultLease))
-	s.writer.ready = newSignal()
+	s.writer.init(engine.writers())
 
 	if err := s.migrate(ctx, opts.Visitor); err != nil {
 		return nil, errors.Join(err, engine.close())

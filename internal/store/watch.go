@@ -42,7 +42,7 @@ func (s *Store) Ready(ctx context.Context) error {
 	if s.writer.failing.Load() {
 		return unavailable(errors.New("its last commit failed"))
 	}
-	if since := s.writer.busySince.Load(); since != 0 && s.node.age()-time.Duration(since) > callTimeout/2 {
+	if s.stalled() {
 		return unavailable(errors.New("a commit has stalled"))
 	}
 	return nil
@@ -79,7 +79,7 @@ func (s *Store) watch(ctx context.Context) {
 // timeout after another, that each pooled connection has gone silent too.
 func (s *Store) dropIdleConnections() {
 	if e, ok := s.engine.(*postgresEngine); ok {
-		for _, pool := range []*sql.DB{e.readers, e.writers, e.monitors, e.queues} {
+		for _, pool := range []*sql.DB{e.readers, e.transactions, e.monitors, e.queues} {
 			pool.SetMaxIdleConns(0)
 			pool.SetMaxIdleConns(pool.Stats().MaxOpenConnections)
 		}

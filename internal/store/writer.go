@@ -11,10 +11,6 @@ import (
 )
 
 const (
-	// Past these, publishing answers that the server is overloaded.
-	maxWaitingBytes  = 64 << 20
-	maxWaitingEvents = 50_000
-
 	// A batch of publishes this large shows load, under which the next one is
 	// given a moment to grow: fewer commits then do the same work.
 	busyBatch  = 8
@@ -26,109 +22,109 @@ const (
 	recountInterval = 30 * time.Second
 )
 
-// writer gathers everything that traffic writes. One goroutine commits it, so
-// the dispatcher hears of publishes, results and claims in their true order.
+// writer gathers everything that traffic writes. Workspaces are divided among
+// its shards, each of which commits one batch at a time. So the dispatcher hears
+// of a lane's publishes, results and claims in their true order.
 type writer struct {
 	dispatcher Dispatcher
-	ready      signal
+	shards     []*shard
+	// turns is shared by batches that keep to their own shard's workspaces, and
+	// held alone by one that does not. Those all go through the first shard.
+	turns      sync.RWMutex
 	unrecorded atomic.Int64
-	failing    atomic.Bool  // the last commit failed
-	busySince  atomic.Int64 // when the present commit began, by the node's monotonic time
-
-	unfiled unfiled
-
-	mu      sync.Mutex
-	waiting batch
-	closed  bool
+	failing    atomic.Bool // the last commit failed
 }
 
-// batch is the work of one commit.
-type batch struct {
-	requests                  []*request
-	events, deliveries, bytes int
-	results                   []*Result
-	releases                  []Release
-	claim                     bool // take lanes that are due
-	recount                   bool // report the lanes already owned as well
-	urgent                    bool // somebody is waiting
-}
-
-func (b *batch) empty() bool {
-	return len(b.requests)+len(b.results)+len(b.releases) == 0 && !b.claim && !b.recount
-}
-
-func (w *writer) add(change func(*batch)) {
-	w.mu.Lock()
-	wasEmpty, wasUrgent := w.waiting.empty(), w.waiting.urgent
-	change(&w.waiting)
-	wake := wasEmpty || w.waiting.urgent && !wasUrgent
-	w.mu.Unlock()
-	if wake {
-		w.ready.raise()
+func (w *writer) init(shards int) {
+	for range shards {
+		w.shards = append(w.shards, &shard{ready: newSignal()})
 	}
 }
 
-func (w *writer) askToClaim() { w.add(func(b *batch) { b.claim, b.urgent = true, true }) }
+func (w *writer) shardOf(workspace int64) *shard {
+	return w.shards[homeOf(workspace, int64(len(w.shards)))]
+}
 
-func (w *writer) enqueue(r *request) (err error) {
-	var size, deliveries int
-	for _, p := range r.publications {
-		size, deliveries = size+len(p.Event.Data), deliveries+len(p.Deliveries)
-	}
-	w.add(func(b *batch) {
-		full := b.bytes+size > maxWaitingBytes || b.events+len(r.publications) > maxWaitingEvents
-		if w.closed || full && len(b.requests) > 0 {
-			err = webhook.ErrOverloaded
-			return
+func (w *writer) askToClaim() {
+	w.shards[0].add(func(b *batch) { b.claim, b.wide, b.urgent = true, true, true })
+}
+
+func (w *writer) askToRecount() { w.shards[0].add(func(b *batch) { b.recount, b.wide = true, true }) }
+
+func (w *writer) enqueue(r *request) error {
+	target, wide := w.shards[0], false
+	for i, p := range r.publications {
+		own := w.shardOf(p.Workspace.Key)
+		if wide = i > 0 && own != target; wide {
+			target = w.shards[0]
+			break
 		}
-		b.requests, b.urgent = append(b.requests, r), true
-		b.events, b.deliveries, b.bytes = b.events+len(r.publications), b.deliveries+deliveries, b.bytes+size
-	})
-	return err
+		target = own
+	}
+	if !target.enqueue(r, wide) {
+		return webhook.ErrOverloaded
+	}
+	return nil
 }
 
-func (w *writer) urgent() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.waiting.urgent
-}
-
-func (w *writer) take(last bool) *batch {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	taken := w.waiting
-	w.waiting, w.closed = batch{}, last
-	return &taken
-}
-
+// runWriter commits until ctx ends, and then once more.
 func (s *Store) runWriter(ctx context.Context) {
-	w, counted := &s.writer, time.Now()
+	var shards sync.WaitGroup
+	for _, shard := range s.writer.shards {
+		shards.Go(func() { s.runShard(ctx, shard) })
+	}
+	for sleep(ctx, recountInterval) {
+		s.writer.askToRecount()
+	}
+	shards.Wait()
+}
+
+func (s *Store) runShard(ctx context.Context, shard *shard) {
 	for running := true; running; {
-		running = w.ready.wait(ctx, time.Second)
-		if running && !w.urgent() {
-			w.ready.wait(ctx, resultDelay)
+		running = shard.ready.wait(ctx, time.Second)
+		if running && !shard.urgent() {
+			shard.ready.wait(ctx, resultDelay)
 		}
-		b := w.take(!running)
-		b.releases = w.dispatcher.Releases()
-		if time.Since(counted) > recountInterval {
-			b.recount, counted = true, time.Now()
+		if shard.unfiled.due() && s.file(ctx) == nil {
+			shard.unfiled = unfiled{}
 		}
-		if w.unfiled.due() && s.file(ctx) == nil {
-			w.unfiled = unfiled{}
-		}
+		b := shard.take(!running)
 		if b.empty() {
 			continue
 		}
-		w.busySince.Store(int64(time.Since(s.node.born)))
-		s.flush(b)
-		w.busySince.Store(0)
+		shard.busySince.Store(int64(s.node.age()))
+		s.flushInTurn(b)
+		shard.busySince.Store(0)
 		switch {
-		case w.failing.Load():
+		case s.writer.failing.Load():
 			sleep(ctx, pollInterval)
 		case len(b.requests) >= busyBatch:
 			time.Sleep(gatherTime)
 		}
 	}
+}
+
+func (s *Store) flushInTurn(b *batch) {
+	w := &s.writer
+	if b.wide {
+		w.turns.Lock()
+		defer w.turns.Unlock()
+		b.releases = w.dispatcher.Releases()
+	} else {
+		w.turns.RLock()
+		defer w.turns.RUnlock()
+	}
+	s.flush(b)
+}
+
+// stalled reports whether a commit has been going on for too long.
+func (s *Store) stalled() bool {
+	for _, shard := range s.writer.shards {
+		if since := shard.busySince.Load(); since != 0 && s.node.age()-time.Duration(since) > callTimeout/2 {
+			return true
+		}
+	}
+	return false
 }
 
 // flush commits a batch and answers everyone who waits for it.
@@ -141,7 +137,7 @@ func (s *Store) flush(b *batch) {
 		b.requests = nil
 		err = s.commit(b)
 		for _, r := range requests {
-			alone := &batch{requests: []*request{r}}
+			alone := &batch{shard: b.shard, requests: []*request{r}}
 			err := s.commit(alone)
 			if err != nil && s.engine.conflicted(err) {
 				err = s.commit(alone)
@@ -178,7 +174,8 @@ func (s *Store) settle(b *batch, err error) {
 	for _, result := range b.results {
 		result.repeated = true
 	}
-	s.writer.add(func(next *batch) { next.results, next.recount = append(b.results, next.results...), true })
+	b.shard.add(func(next *batch) { next.results = append(b.results, next.results...) })
+	s.writer.askToRecount()
 }
 
 // probe finds out whether the database takes writes. It needs more room than a
@@ -190,69 +187,4 @@ func (s *Store) probe() error {
 		}
 		return t.exec(`DELETE FROM hookline.settings WHERE name = 'probe'`)
 	})
-}
-
-// commit does a batch's work in one transaction, then tells the dispatcher.
-func (s *Store) commit(b *batch) error {
-	ctx, node := context.Background(), s.Node()
-	var room int
-	if paused, err := s.Paused(ctx); err == nil && !paused {
-		room = s.writer.dispatcher.Room()
-	}
-	var assignments []Assignment
-	err := s.write(ctx, func(t *tx) error {
-		claims, err := t.lockBatch(b, node, room)
-		if err != nil {
-			return err
-		}
-		t.release(b.releases, node)
-		if err := t.record(b.results); err != nil {
-			return err
-		}
-		if t.unfiled = s.engine.writesPages() && b.deliveries >= deferFiling; t.unfiled {
-			s.writer.unfiled.add(b.deliveries)
-		}
-		stored, err := t.publish(b.requests)
-		if err != nil {
-			return err
-		}
-		assignments = t.assign(node, room > 0, claims, b.recount, stored)
-		return nil
-	})
-	if err == nil {
-		s.totals.count(b.results)
-		s.writer.unrecorded.Add(-int64(len(b.results)))
-		s.writer.dispatcher.Committed(b.results, assignments)
-	}
-	return err
-}
-
-// lockBatch locks every lane that a batch touches, and returns those to claim.
-func (t *tx) lockBatch(b *batch, node int64, room int) (claims []int64, err error) {
-	if b.claim && room > 0 {
-		if claims, err = t.store.dueLanes(t.conn, min(room, maxClaims)); err != nil {
-			return nil, err
-		}
-		if len(claims) == maxClaims {
-			t.store.writer.askToClaim()
-		}
-	}
-	if b.recount {
-		owned, err := column[int64](t.rows(`SELECT id FROM hookline.lanes WHERE owner = $1 AND owner <> 0`, node))
-		if err != nil {
-			return nil, err
-		}
-		claims = append(claims, owned...)
-	}
-	ids, err := t.lanesOf(b.requests)
-	if err != nil {
-		return nil, err
-	}
-	for _, result := range b.results {
-		ids = append(ids, result.Lane)
-	}
-	for _, release := range b.releases {
-		ids = append(ids, release.Lane)
-	}
-	return claims, t.lockLanes(append(ids, claims...)...)
 }

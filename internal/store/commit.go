@@ -1,0 +1,68 @@
+package store
+
+import "context"
+
+// commit does a batch's work in one transaction, then tells the dispatcher.
+func (s *Store) commit(b *batch) error {
+	ctx, node := context.Background(), s.Node()
+	var room int
+	if paused, err := s.Paused(ctx); err == nil && !paused {
+		room = s.writer.dispatcher.Room()
+	}
+	var assignments []Assignment
+	err := s.write(ctx, func(t *tx) error {
+		claims, err := t.lockBatch(b, node, room)
+		if err != nil {
+			return err
+		}
+		t.release(b.releases, node)
+		if err := t.record(b.results); err != nil {
+			return err
+		}
+		if t.unfiled = s.engine.writesPages() && b.deliveries >= deferFiling; t.unfiled {
+			b.shard.unfiled.add(b.deliveries)
+		}
+		stored, err := t.publish(b.requests)
+		if err != nil {
+			return err
+		}
+		assignments = t.assign(node, room > 0, claims, b.recount, stored)
+		return nil
+	})
+	if err == nil {
+		s.totals.count(b.results)
+		s.writer.unrecorded.Add(-int64(len(b.results)))
+		s.writer.dispatcher.Committed(b.results, assignments)
+	}
+	return err
+}
+
+// lockBatch locks every lane that a batch touches, and returns those to claim.
+func (t *tx) lockBatch(b *batch, node int64, room int) (claims []int64, err error) {
+	if b.claim && room > 0 {
+		if claims, err = t.store.dueLanes(t.conn, min(room, maxClaims)); err != nil {
+			return nil, err
+		}
+		if len(claims) == maxClaims {
+			t.store.writer.askToClaim()
+		}
+	}
+	if b.recount {
+		owned, err := column[int64](t.rows(`SELECT id FROM hookline.lanes WHERE owner = $1 AND owner <> 0`, node))
+		if err != nil {
+			return nil, err
+		}
+		claims = append(claims, owned...)
+	}
+	ids, err := t.lanesOf(b.requests)
+	if err != nil {
+		return nil, err
+	}
+	for _, result := range b.results {
+		ids = append(ids, result.Lane)
+	}
+	for _, release := range b.releases {
+		ids = append(ids, release.Lane)
+	}
+	return claims, t.lockLanes(append(ids, claims...)...)
+}
