@@ -94,11 +94,26 @@ func clip(name string) string {
 	return name
 }
 
-func (a *API) fill(members map[string]any, encoded []byte, schema *huma.Schema, into any) error {
+// checkNames refuses an unknown member of an object or of those inside it, and lists the known ones.
+func (a *API) checkNames(members map[string]any, schema *huma.Schema) error {
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if schema.Properties[name] == nil {
-			return unknownMember(name)
+		member := schema.Properties[name]
+		if member == nil {
+			known := strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", ")
+			return webhook.Within(clip(name), webhook.Refuse(http.StatusUnprocessableEntity, "UNKNOWN_MEMBER", "is not known here; these are: %s", known))
 		}
+		if inner, ok := members[name].(map[string]any); ok && member.Ref != "" {
+			if err := a.checkNames(inner, a.description.Components.Schemas.SchemaFromRef(member.Ref)); err != nil {
+				return webhook.Within(name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (a *API) fill(members map[string]any, encoded []byte, schema *huma.Schema, into any) error {
+	if err := a.checkNames(members, schema); err != nil {
+		return err
 	}
 	for _, name := range schema.Required {
 		if members[name] == nil {

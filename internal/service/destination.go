@@ -69,6 +69,9 @@ func (s *Service) applyDestination(e, before *webhook.Endpoint, in resource.Endp
 	stored, c := before.Credentials, &e.Credentials
 	sameOrigin := true
 	if in.URL != nil {
+		if *in.URL == "" {
+			return webhook.Invalid("url", "is empty; for an endpoint that is read by the feed alone, leave it out of a POST or PUT")
+		}
 		u, err := s.parseURL("url", *in.URL)
 		if err != nil {
 			return err
