@@ -124,5 +124,5 @@ function decode({ status, retryAfter = "", body }: Answer): unknown {
   if (document && status >= 200 && status < 300) return document;
   const seconds = /^\d+$/.test(retryAfter) ? Number(retryAfter) : (Date.parse(retryAfter) - Date.now()) / 1000;
   const unexpected = { code: "UNEXPECTED_ANSWER", detail: `something other than Hookline's API answered ${status}` };
-  throw new HooklineError({ ...unexpected, ...(document?.code ? document : {}), status }, seconds > 0 ? seconds : 0);
+  throw new HooklineError({ ...unexpected, ...(document?.code ? document : {}), status }, Math.max(seconds || 0, 0));
 }

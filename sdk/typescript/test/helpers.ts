@@ -37,7 +37,7 @@ export async function serve(t: TestContext, ...replies: Reply[]) {
   t.after(() => server.close().closeAllConnections());
   async function wait(count: number): Promise<Seen> {
     while (seen.length < count) await once(server, "seen");
-    return seen[count - 1]!;
+    return seen[count - 1] as Seen;
   }
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, seen, wait, server };
 }

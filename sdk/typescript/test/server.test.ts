@@ -21,7 +21,7 @@ for (const [profile, options] of Object.entries(profiles)) {
     const receiver = await serve(t, reply(200));
     await client.putWorkspace(profile, { profile });
     const endpoint = await client.createEndpoint(profile, { url: receiver.url, event_types: ["*"] });
-    const verifier = new Verifier({ ...options, secrets: ["whsec_b3RoZXI=", endpoint.signing_secret!] });
+    const verifier = new Verifier({ ...options, secrets: ["whsec_b3RoZXI=", endpoint.signing_secret ?? ""] });
     await client.publish(profile, { type: "a", data: new RawJSON(fragile) });
     await client.publishBatch([{ workspace: profile, type: "a", data: new RawJSON(Buffer.from(fragile)) }]);
     for (const { headers, body } of [await receiver.wait(1), await receiver.wait(2)]) {
