@@ -29,6 +29,7 @@ var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,39}$`)
 type postgresEngine struct {
 	config       *pgx.ConnConfig
 	schema       string
+	durability   string // the server's synchronous_commit, but never off
 	readers      *sql.DB
 	transactions *sql.DB
 	monitors     *sql.DB
@@ -50,7 +51,7 @@ func openPostgres(ctx context.Context, opts Options) (engine, error) {
 	if !schemaName.MatchString(e.schema) {
 		return nil, fmt.Errorf("the database schema %q must be at most 40 of a-z, 0-9 and _, and not start with a digit", e.schema)
 	}
-	direct, err := inspect(ctx, config, opts.Clock)
+	direct, err := e.inspect(ctx, config, opts.Clock)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,7 @@ func openPostgres(ctx context.Context, opts Options) (engine, error) {
 
 // inspect checks the server and sets the clock by it. Direct is false behind a
 // pooler, which announces a process id of its own and may lose prepared statements.
-func inspect(ctx context.Context, config *pgx.ConnConfig, clock *clock.Clock) (direct bool, err error) {
+func (e *postgresEngine) inspect(ctx context.Context, config *pgx.ConnConfig, clock *clock.Clock) (direct bool, err error) {
 	connection, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return false, fmt.Errorf("connect to PostgreSQL: %w", err)
@@ -81,7 +82,8 @@ func inspect(ctx context.Context, config *pgx.ConnConfig, clock *clock.Clock) (d
 	var now time.Time
 	var process uint32
 	err = connection.QueryRow(ctx, `SELECT current_setting('server_version_num')::int, current_setting('server_encoding'),
-		clock_timestamp(), pg_backend_pid()`).Scan(&version, &encoding, &now, &process)
+		clock_timestamp(), pg_backend_pid(), replace(current_setting('synchronous_commit'), 'off', 'on')`,
+	).Scan(&version, &encoding, &now, &process, &e.durability)
 	switch {
 	case err != nil:
 		return false, fmt.Errorf("connect to PostgreSQL: %w", err)
@@ -138,7 +140,7 @@ func (e *postgresEngine) identify(node int64) {
 	e.begin.Store(new(`BEGIN ISOLATION LEVEL READ COMMITTED;
 		SET LOCAL application_name = '` + e.sessionName(node) + `';
 		SET LOCAL idle_in_transaction_session_timeout = '5s';
-		SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`))
+		SET LOCAL synchronous_commit = '` + e.durability + `'`))
 }
 
 func (e *postgresEngine) sessionName(node int64) string { return fmt.Sprintf("%s %d", e.schema, node) }
