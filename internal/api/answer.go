@@ -3,9 +3,7 @@ package api
 import (
 	"bytes"
 	"encoding/json"
-	"math"
 	"net/http"
-	"strconv"
 
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -45,12 +43,10 @@ func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case internal && r.Context().Err() == nil:
 		a.outages.Do(func() { a.log.Warn("a request was refused", "route", r.Pattern, "error", err) })
 	}
-	switch problem.Status {
-	case http.StatusUnauthorized:
+	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable, http.StatusTooManyRequests:
-		w.Header().Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(problem.RetryAfter.Seconds())))))
 	}
+	webhook.SetRetryAfter(w.Header(), problem)
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)
 	_ = json.NewEncoder(w).Encode(problem) // the caller has gone

@@ -268,6 +268,7 @@ func TestReplayThatFailsAgainIsNotShownAsASuccess(t *testing.T) {
 	endpoint := base + "/endpoints/" + shop.EndpointWith(acme, resource.EndpointInput{URL: &receiver.URL, Enabled: new(false)}).ID
 	shop.Publish(acme, "order.created", "{}")
 	owner.post(endpoint + "/enable").want(http.StatusSeeOther)
+	owner.post(endpoint+"/recovery/test").want(http.StatusOK, "The test failed.", "0 failed and 1 dropped")
 	progress := owner.post(endpoint + "/recovery/replay").want(http.StatusSeeOther).location()
 	retrying := shop.WaitDeliveries(acme, resource.Retrying, 1)[0]
 	owner.get(progress).want(http.StatusOK, trouble)

@@ -46,7 +46,8 @@ func showRecovery(v *visit) error {
 	if replayed > 0 {
 		waiting := counts[resource.Pending] + counts[resource.Sending]
 		p := progress{Total: replayed, Sent: max(0, replayed-waiting), More: v.Param("more") == "true"}
-		p.Troubled = !e.Enabled || counts[resource.Retrying] > 0
+		tookAll := !p.More && v.Param("since") == ""
+		p.Troubled = !e.Enabled || counts[resource.Retrying] > 0 || tookAll && counts[resource.Failed]+counts[resource.Dropped] > 0
 		data["Progress"] = p
 	}
 	return v.show("recovery", data)

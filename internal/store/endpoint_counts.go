@@ -7,12 +7,13 @@ import (
 )
 
 // CountUndelivered counts a lane's deliveries in each state but delivered, up to a limit for each.
+// It leaves out what a replay does.
 func (s *Store) CountUndelivered(ctx context.Context, lane, limit int64) (map[resource.Status]int64, error) {
 	counts := map[resource.Status]int64{}
 	for _, status := range []resource.Status{resource.Pending, resource.Sending, resource.Retrying, resource.Failed, resource.Dropped} {
 		var n int64
 		err := s.read(ctx).row(`SELECT count(*) FROM (SELECT 1 FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
-			WHERE lane = $1 AND status = $2 AND `+queued+` LIMIT $3) counted`, lane, string(status), limit).scan(&n)
+			WHERE lane = $1 AND status = $2 AND `+queued+` AND `+replayable+` LIMIT $3) counted`, lane, string(status), limit).scan(&n)
 		if err != nil {
 			return nil, err
 		}
