@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -29,6 +30,7 @@ type sqliteEngine struct {
 	conn     *sql.Conn
 	writer   *statements
 	readers  *statements
+	queues   *statements
 	monitors *statements
 
 	checkpointer *sql.DB
@@ -53,12 +55,14 @@ func openSQLite(ctx context.Context, opts Options) (_ engine, err error) {
 	_, _ = sqlite.Fdatasync(true)
 
 	writer := e.pool(1, "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "secure_delete(ON)", "temp_store(MEMORY)",
-		"cache_size(-16384)", fmt.Sprintf("wal_autocheckpoint(%d)", 4*walPages), fmt.Sprintf("journal_size_limit(%d)", maxWAL/2))
+		"cache_size(-16384)", fmt.Sprintf("wal_autocheckpoint(%d)", 3*walPages), fmt.Sprintf("journal_size_limit(%d)", maxWAL/2))
 	if e.conn, err = writer.Conn(ctx); err != nil {
 		return nil, fmt.Errorf("open %s: %w", e.path, err)
 	}
 	e.writer = &statements{prepare: e.conn.PrepareContext}
 	e.readers = &statements{prepare: e.pool(6, "query_only(ON)").PrepareContext}
+	// A query here is all computing, so a thousand lanes that ask at once would take every core.
+	e.queues = &statements{prepare: e.pool(max(runtime.GOMAXPROCS(0)/2, 1), "query_only(ON)").PrepareContext}
 	e.monitors = &statements{prepare: e.pool(1, "query_only(ON)").PrepareContext}
 	e.checkpointer, e.written = e.pool(1, "synchronous(FULL)", "fullfsync(ON)"), newSignal()
 	return e, nil
@@ -104,7 +108,7 @@ func (e *sqliteEngine) shared() bool      { return false }
 func (e *sqliteEngine) writers() int      { return 1 }
 func (e *sqliteEngine) writesPages() bool { return true }
 func (e *sqliteEngine) reader() executor  { return e.readers }
-func (e *sqliteEngine) queue() executor   { return e.readers }
+func (e *sqliteEngine) queue() executor   { return e.queues }
 func (e *sqliteEngine) monitor() executor { return e.monitors }
 
 // takeTurn runs fn with the writing connection to itself. Once begun, fn is not

@@ -8,7 +8,7 @@ import (
 
 const (
 	// walPages is how long the WAL grows before it is moved into the database.
-	walPages = 4000
+	walPages = 8000
 	// maxWAL is the size past which readers are made to let it start again.
 	maxWAL = 128 << 20
 	// walPageSize is SQLite's default.
