@@ -27,8 +27,10 @@ func Main(m *testing.M) {
 
 var build = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(binaryDir, "hookline.exe") // Windows needs the ending, and others ignore it
-	output, err := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-ldflags=-s -w", "-o", path,
-		"github.com/hookline/hookline/cmd/hookline").CombinedOutput()
+	command := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-ldflags=-s -w", "-o", path,
+		"github.com/hookline/hookline/cmd/hookline")
+	command.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
+	output, err := command.CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("build the binary: %w\n%s", err, output)
 	}
