@@ -73,7 +73,7 @@ func TestReplayedNumbersGoFirstButNotBesideAnOpenRequest(t *testing.T) {
 }
 
 func TestSubjectsPassABlockedBacklog(t *testing.T) {
-	controlsRun(t, "patient", controlsBySubject, func(t *testing.T, r controlsRig) {
+	controlsRun(t, "patient", controlsBySubject, func(_ *testing.T, r controlsRig) {
 		r.refuse(1)
 		r.publish(slices.Repeat([]string{"stuck"}, 1000)...)
 		r.publish(slices.Repeat([]string{"stuck"}, 200)...)

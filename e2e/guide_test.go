@@ -80,7 +80,8 @@ func TestGuideSnippetsVerifyRealDeliveries(t *testing.T) {
 					t.Helper()
 					request := testkit.Must(http.NewRequestWithContext(t.Context(), r.Method, url, bytes.NewReader(r.Body)))(t)
 					request.Header = r.Header
-					response := testkit.Must(http.DefaultClient.Do(request))(t)
+					response, err := http.DefaultClient.Do(request)
+					testkit.Check(t, err)
 					testkit.Check(t, response.Body.Close())
 					testkit.Equal(t, what, response.StatusCode, map[bool]int{true: 204, false: 400}[accepted])
 				}
