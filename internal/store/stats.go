@@ -39,8 +39,9 @@ func (s *Store) Hours(ctx context.Context, workspace, lane int64, since time.Tim
 	if lane != 0 {
 		lanes, args = lanes+` AND l.id = $3`, append(args, lane)
 	}
+	// The arithmetic leaves planners one way in: from the lanes to their hours.
 	return collect(s.readIndexed(ctx).rows(`SELECT hour, CAST(sum(attempts) AS BIGINT), CAST(sum(succeeded) AS BIGINT), CAST(sum(duration_ns) AS BIGINT)
-		FROM (SELECT s.hour, s.attempts, s.succeeded, s.duration_ns FROM hookline.lanes l JOIN hookline.stats s ON s.lane = l.id
+		FROM (SELECT s.hour, s.attempts, s.succeeded, s.duration_ns FROM hookline.lanes l JOIN hookline.stats s ON s.lane = l.id + 0
 				WHERE `+lanes+` AND s.hour + 0 >= $1
 			UNION ALL SELECT hour, attempts, succeeded, duration_ns FROM hookline.lanes l WHERE `+lanes+` AND hour >= $1) hours
 		GROUP BY hour ORDER BY hour`, args...), (*Bucket).columns)
