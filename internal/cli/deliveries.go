@@ -55,7 +55,7 @@ func (c *listDeliveriesCommand) Run(ctx context.Context, terminal Terminal) erro
 	query := resource.DeliveryQuery{EndpointID: c.Endpoint, Status: orZero(c.Status), EventType: c.Type, EventID: c.Event,
 		Subject: c.Subject, Since: c.Since.Time, Until: c.Until.Time}
 	if c.Follow {
-		f := &follower{log: log, query: query, output: c.output, terminal: terminal, seen: map[string]sighting{}}
+		f := &follower{log: log, query: query, output: c.output, terminal: terminal}
 		return f.follow(ctx, c.Limit)
 	}
 	return showList(c.output, terminal.Out, log.list(ctx, query, c.Limit), deliveryHeading, deliveryRow)

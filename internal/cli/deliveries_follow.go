@@ -17,11 +17,14 @@ const (
 	// lateCommit is how far behind the newest delivery another may yet turn up.
 	// Each is dated as its transaction begins, and none may last this long.
 	lateCommit = 15 * time.Second
+	// watchedEndings is how many failed deliveries, and how many dropped ones,
+	// are watched for a retry or a replay. A log may hold millions.
+	watchedEndings = 1000
 )
 
 // follower prints what changes in the log. The log is listed by time of
-// creation, so each round reads its newest part, and then looks up the older
-// deliveries that are unfinished or were so a round ago.
+// creation, so each round reads its newest part, and of the older part what can
+// still change. Then it looks up the deliveries that have left those lists.
 type follower struct {
 	log      deliveryLog
 	query    resource.DeliveryQuery
@@ -29,18 +32,14 @@ type follower struct {
 	terminal Terminal
 
 	newest time.Time // by the server's clock
-	seen   map[string]sighting
+	seen   map[string]resource.Delivery
+	// watchedSince is where the watch on failed and on dropped deliveries begins.
+	// It only moves forward, or an old one would come into view and pass for news.
+	watchedSince map[resource.Status]time.Time
 }
-
-type sighting struct {
-	workspace string
-	status    resource.Status
-	attempts  int
-}
-
-func sight(d resource.Delivery) sighting { return sighting{d.WorkspaceID, d.Status, d.Attempts} }
 
 func (f *follower) follow(ctx context.Context, history uint) error {
+	f.watchedSince = map[resource.Status]time.Time{}
 	err := f.begin(ctx, history)
 	for pause := followInterval; err == nil; {
 		select {
@@ -82,62 +81,90 @@ func (f *follower) begin(ctx context.Context, history uint) error {
 		if err != nil {
 			return err
 		}
-		past, f.seen[d.ID] = append(past, d), sight(d)
+		past, f.seen[d.ID] = append(past, d), d
 	}
 	return f.print(past)
 }
 
-// round returns the deliveries that are new or have changed. If it fails, it has noted nothing.
+// round returns the deliveries that are new or have changed. If it fails, the next one returns them.
 func (f *follower) round(ctx context.Context) (changed []resource.Delivery, err error) {
 	found, err := f.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	seen := make(map[string]sighting, len(found))
-	for id, d := range found {
-		if seen[id] = sight(d); seen[id] != f.seen[id] && (f.query.Status == "" || d.Status == f.query.Status) {
-			changed = append(changed, d)
+	for id, now := range found {
+		last := f.seen[id]
+		if (now.Status != last.Status || now.Attempts != last.Attempts) && (f.query.Status == "" || now.Status == f.query.Status) {
+			changed = append(changed, now)
 		}
-		if d.CreatedAt.After(f.newest) {
-			f.newest = d.CreatedAt
-		}
+		f.newest = later(f.newest, now.CreatedAt)
 	}
-	f.seen = seen
+	f.seen = found
 	return changed, nil
 }
 
 func (f *follower) read(ctx context.Context) (map[string]resource.Delivery, error) {
-	recent := f.query
-	recent.Status = "" // one that is wanted when it fails must be known before
-	queries := []resource.DeliveryQuery{recent}
-	if edge := f.newest.Add(-lateCommit); edge.After(recent.Since) {
-		queries[0].Since = edge
-		for _, status := range []resource.Status{resource.Pending, resource.Sending, resource.Retrying} {
-			older := f.query
-			older.Status, older.Until = status, edge
-			queries = append(queries, older)
-		}
-	}
 	found := map[string]resource.Delivery{}
-	for _, query := range queries {
-		for d, err := range f.log.list(ctx, query, 0) {
-			if err != nil {
-				return nil, err
-			}
-			found[d.ID] = d
-		}
+	if err := f.readLists(ctx, found); err != nil {
+		return nil, err
 	}
 	for id, last := range f.seen {
-		if _, listed := found[id]; listed || last.status.Finished() {
+		if _, listed := found[id]; listed || !f.watches(last) {
 			continue
 		}
-		if detail, err := f.log.server.Delivery(ctx, last.workspace, id); err == nil {
+		if detail, err := f.log.server.Delivery(ctx, last.WorkspaceID, id); err == nil {
 			found[id] = detail.Delivery
 		} else if !client.IsNotFound(err) {
 			return nil, err
 		}
 	}
 	return found, nil
+}
+
+func (f *follower) watches(d resource.Delivery) bool {
+	return d.Status != resource.Delivered && !d.CreatedAt.Before(f.watchedSince[d.Status])
+}
+
+func (f *follower) readLists(ctx context.Context, found map[string]resource.Delivery) error {
+	add := func(query resource.DeliveryQuery, limit uint) (count uint, oldest time.Time, err error) {
+		for d, err := range f.log.list(ctx, query, limit) {
+			if err != nil {
+				return count, oldest, err
+			}
+			found[d.ID], count, oldest = d, count+1, d.CreatedAt
+		}
+		return count, oldest, nil
+	}
+	edge := f.newest.Add(-lateCommit)
+	recent, older := f.query, f.query
+	recent.Status = "" // one that is wanted when it fails must be known before
+	recent.Since, older.Until = later(f.query.Since, edge), edge
+	if _, _, err := add(recent, 0); err != nil || !edge.After(f.query.Since) {
+		return err
+	}
+	for _, older.Status = range []resource.Status{resource.Pending, resource.Sending, resource.Retrying} {
+		if _, _, err := add(older, 0); err != nil {
+			return err
+		}
+	}
+	for _, older.Status = range []resource.Status{resource.Failed, resource.Dropped} {
+		older.Since = later(f.query.Since, f.watchedSince[older.Status])
+		count, oldest, err := add(older, watchedEndings)
+		if err != nil {
+			return err
+		}
+		if count == watchedEndings { // the list may have been cut within that millisecond
+			f.watchedSince[older.Status] = oldest.Add(time.Millisecond)
+		}
+	}
+	return nil
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }
 
 // print puts the oldest first. Its columns have a least width, so that most rounds line up with the last.

@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -33,6 +34,31 @@ func TestFollowShowsEveryDeliveryOnceItIsWanted(t *testing.T) {
 		}
 		testkit.Equal(t, "rows, and deliveries among them", []int{len(shown), len(ids)}, []int{252, 252})
 	})
+}
+
+func TestFollowShowsAnOldDeliveryThatFinishesAgain(t *testing.T) {
+	t.Parallel()
+	s, receiver := newRig(t, testkit.SQLite(t)), testkit.NewReceiver(t)
+	s.Workspace("acme", "simple")
+	e := s.Endpoint("acme", receiver.URL, "a")
+	receiver.Answer(400)
+	s.Publish("acme", "a", `{}`)
+	old := s.WaitDeliveries("acme", resource.Failed, 1)[0]
+	s.Clock.Advance(time.Hour)
+	receiver.Answer(200)
+	s.Publish("acme", "a", `{}`)
+	s.WaitDeliveries("acme", resource.Delivered, 1)
+
+	following := s.run("deliveries", "acme", "--follow", "-n1", "--json")
+	testkit.Eventually(t, "the history is shown", func() bool { return len(objects[resource.Delivery](following)) == 1 })
+	s.run("replay", "acme", e.ID).wants(0, "Queued 1 delivery")
+	testkit.Eventually(t, "its second ending is shown", func() bool {
+		return slices.ContainsFunc(objects[resource.Delivery](following), func(d resource.Delivery) bool {
+			return d.ID == old.ID && d.Status == resource.Delivered
+		})
+	})
+	following.stop()
+	following.wants(0)
 }
 
 func TestReplayRunsToItsEnd(t *testing.T) {
