@@ -1,5 +1,6 @@
-// Package client calls Hookline's API from Go. It needs only the standard
-// library, and the documents in package resource.
+// Package client calls Hookline's API from Go. Requests and answers are the
+// documents in package resource, and nothing else is needed beyond the standard
+// library.
 //
 // # Publishing
 //

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"iter"
 	"net/http"
+	"slices"
 
 	"github.com/hookline/hookline/resource"
 )
@@ -36,7 +37,7 @@ func (c *Client) PublishOnce(ctx context.Context, workspace, idempotencyKey stri
 // PublishBatch stores events all or none, and returns their receipts in order.
 // An event without an idempotency key is sent with a made-up one.
 func (c *Client) PublishBatch(ctx context.Context, events []resource.BatchEvent) (_ []resource.Receipt, err error) {
-	body := []byte(`{"events":[`)
+	body := []byte(batchStart)
 	for i, event := range events {
 		if i > 0 {
 			body = append(body, ',')
@@ -47,7 +48,20 @@ func (c *Client) PublishBatch(ctx context.Context, events []resource.BatchEvent)
 			return nil, fmt.Errorf("events[%d].%w", i, err)
 		}
 	}
-	receipt, err := call[resource.BatchReceipt](ctx, c, request{method: http.MethodPost, path: "/v1/events/batch", body: append(body, "]}"...), repeatable: true})
+	return c.sendBatch(ctx, append(body, batchEnd...))
+}
+
+// PublishEncoded is PublishBatch for events that are JSON already, which it
+// neither reads nor checks. Each must be one object in the form of a
+// [resource.BatchEvent], with an idempotency key, for the call may be repeated.
+func (c *Client) PublishEncoded(ctx context.Context, events [][]byte) ([]resource.Receipt, error) {
+	return c.sendBatch(ctx, slices.Concat([]byte(batchStart), bytes.Join(events, []byte(",")), []byte(batchEnd)))
+}
+
+const batchStart, batchEnd = `{"events":[`, `]}`
+
+func (c *Client) sendBatch(ctx context.Context, body []byte) ([]resource.Receipt, error) {
+	receipt, err := call[resource.BatchReceipt](ctx, c, request{method: http.MethodPost, path: "/v1/events/batch", body: body, repeatable: true})
 	return receipt.Data, err
 }
 

@@ -4,17 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
-
-	"github.com/hookline/hookline/resource"
 )
 
 // request is one call of the API.
@@ -74,48 +68,6 @@ func remove(ctx context.Context, c *Client, path string) error {
 
 func done(_ none, err error) error { return err }
 
-// list fetches page after page as the loop needs them. An error ends it.
-func list[T any](ctx context.Context, c *Client, path string, query any) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		values, err := queryOf(query)
-		for err == nil {
-			if !values.Has("limit") {
-				values.Set("limit", "100")
-			}
-			var page resource.Page[T]
-			if page, err = call[resource.Page[T]](ctx, c, request{method: http.MethodGet, path: path, query: values, repeatable: true}); err != nil {
-				break
-			}
-			for _, item := range page.Data {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if page.NextCursor == nil {
-				return
-			}
-			values.Set("cursor", *page.NextCursor)
-		}
-		yield(*new(T), err)
-	}
-}
-
-func queryOf(query any) (url.Values, error) {
-	encoded, err := json.Marshal(query)
-	if err != nil {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	var members map[string]any
-	err = decoder.Decode(&members)
-	values := url.Values{}
-	for name, value := range members {
-		values.Set(name, fmt.Sprint(value))
-	}
-	return values, err
-}
-
 func call[Out any](ctx context.Context, c *Client, r request) (out Out, err error) {
 	if strings.Contains(r.path+"/", "//") {
 		return out, fmt.Errorf("%s %s: an id is empty", r.method, r.path)
@@ -169,27 +121,4 @@ func (c *Client) send(ctx context.Context, r request, body []byte) ([]byte, erro
 		return nil, problemOf(response)
 	}
 	return io.ReadAll(response.Body)
-}
-
-// problemOf also describes an answer that came from a proxy and not from Hookline.
-func problemOf(response *http.Response) *resource.Problem {
-	problem := &resource.Problem{}
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(problem) != nil || problem.Code == "" {
-		*problem = resource.Problem{Title: http.StatusText(response.StatusCode), Code: "UNEXPECTED_ANSWER",
-			Detail: "something other than Hookline's API answered " + response.Status}
-	}
-	problem.Status = response.StatusCode
-	after := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(after, 10, 32); err == nil {
-		problem.RetryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(after); err == nil {
-		problem.RetryAfter = max(0, time.Until(at))
-	}
-	return problem
-}
-
-// IsNotFound reports whether err says that a thing does not exist, or is not this key's to see.
-func IsNotFound(err error) bool {
-	problem, ok := errors.AsType[*resource.Problem](err)
-	return ok && problem.Code == "NOT_FOUND"
 }

@@ -101,3 +101,13 @@ type Session struct {
 	CreatedAt  time.Time `json:"created_at"`
 	ExpiresAt  time.Time `json:"expires_at"`
 }
+
+// AuditEntry records who changed what.
+type AuditEntry struct {
+	ID        string    `json:"id"`
+	Actor     string    `json:"actor" doc:"operator, system, key:ID or member:ID."`
+	Action    string    `json:"action" doc:"Such as endpoint.created."`
+	Target    string    `json:"target" doc:"The id of the thing concerned."`
+	Changed   []string  `json:"changed" doc:"The names of the members that were given, never their values."`
+	CreatedAt time.Time `json:"created_at"`
+}

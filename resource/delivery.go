@@ -98,27 +98,3 @@ type DeliverySearch struct {
 	Workspace string `json:"workspace,omitempty" doc:"Needed with endpoint_id."`
 	ID        string `json:"id,omitempty" doc:"A delivery's id."`
 }
-
-// FeedQuery asks for an endpoint's deliveries past a sequence number.
-type FeedQuery struct {
-	After int64 `json:"after,omitempty" minimum:"0"`
-	Limit int   `json:"limit,omitempty" minimum:"1" maximum:"100" doc:"100 by default."`
-	Wait  int   `json:"wait,omitempty" minimum:"0" maximum:"60" doc:"Seconds to wait while there is nothing new."`
-}
-
-// Feed is a run of an endpoint's deliveries, in ascending sequence.
-type Feed struct {
-	Data      []FeedItem `json:"data"`
-	NextAfter int64      `json:"next_after" doc:"The after of the next call."`
-	HasMore   bool       `json:"has_more"`
-	Expired   int64      `json:"expired" doc:"How many numbers between after and next_after are no longer kept."`
-}
-
-// FeedItem is one delivery in the feed.
-type FeedItem struct {
-	ID        string    `json:"id"`
-	Sequence  int64     `json:"sequence"`
-	EventType string    `json:"event_type"`
-	Body      *string   `json:"body" doc:"Null once the event is erased, or if it does not fit the profile."`
-	CreatedAt time.Time `json:"created_at"`
-}

@@ -47,3 +47,8 @@ type TestResult struct {
 	Message      string `json:"message"`
 	DeliveryID   string `json:"delivery_id,omitempty" doc:"Set when the test is in the log."`
 }
+
+// Pause says whether the whole server holds its deliveries.
+type Pause struct {
+	Paused bool `json:"paused"`
+}

@@ -25,39 +25,3 @@ type WorkspaceQuery struct {
 	Paging
 	Search string `json:"search,omitempty" doc:"Part of an id or a name."`
 }
-
-// Pause says whether the whole server holds its deliveries.
-type Pause struct {
-	Paused bool `json:"paused"`
-}
-
-// Notification tells a workspace's people about something that needs them.
-type Notification struct {
-	ID         string    `json:"id"`
-	Kind       string    `json:"kind" doc:"delivery.failing or endpoint.disabled."`
-	EndpointID string    `json:"endpoint_id"`
-	Message    string    `json:"message"`
-	Read       bool      `json:"read"`
-	CreatedAt  time.Time `json:"created_at"`
-}
-
-// NotificationQuery narrows the list of notifications.
-type NotificationQuery struct {
-	Paging
-	Unread bool `json:"unread,omitempty"`
-}
-
-// NotificationPatch marks notifications read or unread.
-type NotificationPatch struct {
-	Read bool `json:"read"`
-}
-
-// AuditEntry records who changed what.
-type AuditEntry struct {
-	ID        string    `json:"id"`
-	Actor     string    `json:"actor" doc:"operator, system, key:ID or member:ID."`
-	Action    string    `json:"action" doc:"Such as endpoint.created."`
-	Target    string    `json:"target" doc:"The id of the thing concerned."`
-	Changed   []string  `json:"changed" doc:"The names of the members that were given, never their values."`
-	CreatedAt time.Time `json:"created_at"`
-}

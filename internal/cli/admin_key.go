@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/hookline/hookline/internal/clock"
 	"github.com/hookline/hookline/internal/config"
-	"github.com/hookline/hookline/internal/server"
 	"github.com/hookline/hookline/internal/service"
 	"github.com/hookline/hookline/internal/store"
 )
@@ -31,14 +29,4 @@ func (c *resetAdminKeyCommand) Run(ctx context.Context, terminal Terminal) error
 		}
 		return err
 	})
-}
-
-// visit runs fn on the database of a server that may be running.
-func visit(ctx context.Context, cfg *config.Config, terminal Terminal, fn func(*store.Store) error) error {
-	st, err := server.OpenStore(ctx, cfg, store.Options{Visitor: true, Clock: &clock.Clock{}, Log: newLogger(cfg, terminal.Err)})
-	if err != nil {
-		return err
-	}
-	err = fn(st)
-	return errors.Join(err, st.Close())
 }

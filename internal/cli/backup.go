@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/keyring"
@@ -92,7 +91,7 @@ func (c *backupCommand) folderKey(ctx context.Context, st *store.Store) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	ring, err := keyring.Parse([]string{strings.TrimSpace(string(key))})
+	ring, err := keyring.Parse([]string{string(key)})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -9,7 +9,7 @@ import (
 
 // demoCommand takes none of the server's settings, so that it can never touch real data.
 type demoCommand struct {
-	Port uint16 `default:"8470" env:"-" help:"The loopback port to serve on. If it is taken, a free one is used."`
+	Port uint16 `default:"8470" help:"The loopback port to serve on. If it is taken, a free one is used."`
 }
 
 func (c *demoCommand) Run(ctx context.Context, terminal Terminal) error {

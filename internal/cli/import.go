@@ -9,18 +9,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/hookline/hookline/client"
-	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
-)
-
-// One request of an import holds no more than this, which is within the server's limits.
-const (
-	importLines = 500
-	importBytes = 1_000_000
-	importDepth = 32
 )
 
 type importCommand struct {
@@ -85,58 +75,6 @@ func (c *importCommand) Run(ctx context.Context, terminal Terminal) error {
 		}
 	}
 	return c.print(terminal.Out, report)
-}
-
-// readImport keeps each workspace's lines in one batch where they fit, so that
-// a dry run, which remembers nothing between batches, sees them together.
-func readImport(input io.Reader) (batches [][]line, malformed []remark, err error) {
-	var order []string
-	groups := map[string][]line{}
-	for l, err := range lines(input) {
-		if err != nil {
-			return nil, nil, &lineError{l.number, err}
-		}
-		if len(order)+len(malformed) == 0 && l.text[0] == '[' {
-			return nil, nil, refusal("the file is a JSON array, not JSON Lines; convert it with: jq -c '.[]'")
-		}
-		if err := checkImportLine(l.text); err != nil {
-			malformed = append(malformed, remark{l.number, err.Error()})
-			continue
-		}
-		id := gjson.GetBytes(l.text, "workspace").Str
-		if groups[id] == nil {
-			order = append(order, id)
-		}
-		groups[id] = append(groups[id], l)
-	}
-	count, size := importLines, 0
-	for _, id := range order {
-		group, left := groups[id], 0
-		for _, l := range group {
-			left += len(l.text)
-		}
-		for i, l := range group {
-			if i == 0 && (count+len(group) > importLines || size+left > importBytes) || count == importLines || size+len(l.text) > importBytes {
-				batches, count, size = append(batches, nil), 0, 0
-			}
-			batches[len(batches)-1] = append(batches[len(batches)-1], l)
-			count, size = count+1, size+len(l.text)
-		}
-	}
-	return batches, malformed, nil
-}
-
-func checkImportLine(text []byte) error {
-	if len(text) > importBytes {
-		return fmt.Errorf("must be at most %d bytes long; put the workspace's endpoints on several lines", importBytes)
-	}
-	if err := webhook.CheckJSON(text, importDepth, 0); err != nil {
-		return err
-	}
-	if !gjson.ParseBytes(text).IsObject() {
-		return errors.New("must be one JSON object, for one workspace")
-	}
-	return nil
 }
 
 // pass sends every batch once.

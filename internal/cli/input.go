@@ -4,18 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"io"
-	"iter"
-	"net/http"
 	"os"
-	"strings"
-	"time"
 
+	"github.com/mattn/go-isatty"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/hookline/hookline/internal/profile"
+	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/webhook"
 )
 
@@ -62,79 +58,10 @@ func asText(r io.Reader) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(transform.Nop))
 }
 
-// line is a line of a JSON Lines file.
-type line struct {
-	number int
-	text   []byte
-}
+// checkJSON refuses text that no server would take as JSON.
+func checkJSON(text []byte) error { return webhook.CheckJSON(text, config.MaxDepth, 1) }
 
-// maxLine is the most that a server can be set to take.
-const maxLine = 512 << 20
-
-// lines yields the lines that are not blank. An error ends it.
-func lines(r io.Reader) iter.Seq2[line, error] {
-	return func(yield func(line, error) bool) {
-		scanner := bufio.NewScanner(asText(r))
-		scanner.Buffer(make([]byte, 64<<10), maxLine)
-		number := 1
-		for ; scanner.Scan(); number++ {
-			text := bytes.TrimRight(scanner.Bytes(), " \t\r")
-			if len(text) > 0 && !yield(line{number, bytes.Clone(text)}, nil) {
-				return
-			}
-		}
-		if err := scanner.Err(); err != nil {
-			yield(line{number: number}, err)
-		}
-	}
-}
-
-// maxDepth is the deepest data that a server can be set to take.
-const maxDepth = 5000
-
-// checkJSON refuses text that is not one JSON value.
-func checkJSON(text []byte) error { return webhook.CheckJSON(text, maxDepth, 1) }
-
-// moment is a flag's time, given as such or as a distance from now.
-type moment struct{ time.Time }
-
-// UnmarshalText implements [encoding.TextUnmarshaler]. A length of time is that long ago.
-func (m *moment) UnmarshalText(text []byte) (err error) {
-	m.Time, err = parseMoment(string(text), -1)
-	return err
-}
-
-// deadline is a moment for which a length of time lies ahead.
-type deadline struct{ time.Time }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (d *deadline) UnmarshalText(text []byte) (err error) {
-	d.Time, err = parseMoment(string(text), 1)
-	return err
-}
-
-func parseMoment(text string, direction time.Duration) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, nil
-		}
-	}
-	distance, err := profile.ParseDuration(text)
-	if err != nil {
-		return time.Time{}, errors.New("must look like 90m, 7d, 2027-01-01 (in UTC) or 2027-01-01T12:00:00Z")
-	}
-	return time.Now().Add(direction * distance), nil
-}
-
-// parseHeaders reads headers in the form "Name: value". Names keep their spelling.
-func parseHeaders(given []string) (http.Header, error) {
-	header := http.Header{}
-	for _, text := range given {
-		name, value, ok := strings.Cut(text, ":")
-		if name = strings.TrimSpace(name); !ok || name == "" {
-			return nil, usage(`--header: must look like "Name: value"`)
-		}
-		header[name] = append(header[name], strings.TrimSpace(value))
-	}
-	return header, nil
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && isatty.IsTerminal(file.Fd())
 }

@@ -86,13 +86,13 @@ func (c *listenCommand) handler(examiner *examiner, to io.Writer, stop func()) h
 
 		printing.Lock()
 		defer printing.Unlock()
-		if c.Count > 0 && count == c.Count || c.say(to, got, "--- %s  %s %s  answered %d\n%s\n%s\n\n%s\n",
+		enough := c.Count > 0 && count == c.Count
+		if enough || c.say(to, got, "--- %s  %s %s  answered %d\n%s\n%s\n\n%s\n",
 			when(got.Time), got.Method, got.Path, got.Status, headerLines(got.Headers), body, finding) != nil {
-			got.Status = http.StatusServiceUnavailable // what was not printed has not been received
-		} else {
-			count++
+			w.WriteHeader(http.StatusServiceUnavailable) // what was not printed has not been received
+			return
 		}
-		if count == c.Count {
+		if count++; count == c.Count {
 			stop()
 		}
 		w.WriteHeader(got.Status)

@@ -4,12 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
-	"time"
-
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/time/rate"
 
 	"github.com/hookline/hookline/internal/clock"
 	"github.com/hookline/hookline/internal/config"
@@ -60,24 +55,4 @@ Start every node with --database-url, and with --encryption-keys set to
 Do not start a server on %s again: it would send the waiting deliveries a second time.
 `, rows, len(tables), c.DatabaseSchema, keys, c.Data)
 	return nil
-}
-
-// showTransfer draws a bar on a terminal, and elsewhere writes a line now and then.
-func showTransfer(to io.Writer) (report func(store.Progress), finish func()) {
-	if !isTerminal(to) {
-		lines := rate.Sometimes{Interval: 5 * time.Second}
-		return func(p store.Progress) {
-			lines.Do(func() { fmt.Fprintf(to, "%3d%% %s\n", 100*p.Done/max(p.Total, 1), p.Step) })
-		}, func() {}
-	}
-	const steps = 1000
-	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(to), progressbar.OptionSetPredictTime(false))
-	var shown store.Progress
-	return func(p store.Progress) {
-		if p.Done = steps * p.Done / max(p.Total, 1); p != shown {
-			shown = p
-			bar.Describe(fmt.Sprintf("%-28s", p.Step))
-			_ = bar.Set64(p.Done) // a terminal that cannot be drawn on is no reason to stop
-		}
-	}, func() { _ = bar.Clear() }
 }

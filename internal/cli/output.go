@@ -127,3 +127,8 @@ func plural(n int, one, many string) string {
 	}
 	return fmt.Sprintf("%d %s", n, many)
 }
+
+// removed is the JSON of a command that deletes something.
+type removed struct {
+	ID string `json:"deleted"`
+}

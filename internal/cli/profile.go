@@ -2,10 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -75,31 +71,11 @@ func (c *previewCommand) Run(terminal Terminal) error {
 func rules(p *profile.Profile) []string {
 	delays, disabled := make([]string, len(p.Retry.Schedule)), "never"
 	for i, delay := range p.Retry.Schedule {
-		delays[i] = shortDuration(delay)
+		delays[i] = profile.FormatDuration(delay)
 	}
 	if p.DisableAfter > 0 {
-		disabled = "after failing for " + shortDuration(p.DisableAfter)
+		disabled = "after failing for " + profile.FormatDuration(p.DisableAfter)
 	}
-	return []string{"Signed", p.Signature.Preamble + "{body}", "Timeout", shortDuration(p.Timeout),
+	return []string{"Signed", p.Signature.Preamble + "{body}", "Timeout", profile.FormatDuration(p.Timeout),
 		"Retried on", strings.Join(p.Retry.When, ", "), "Retried after", cmp.Or(strings.Join(delays, " "), "never"), "Disabled", disabled}
-}
-
-var zeroUnits = strings.NewReplacer("h0m0s", "h", "m0s", "m")
-
-func shortDuration(d time.Duration) string { return zeroUnits.Replace(d.String()) }
-
-func flatten(header http.Header) map[string]string {
-	flat := make(map[string]string, len(header))
-	for name, values := range header {
-		flat[name] = strings.Join(values, ", ")
-	}
-	return flat
-}
-
-func headerLines(headers map[string]string) string {
-	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		fmt.Fprintf(&text, "%s: %s\n", name, headers[name])
-	}
-	return text.String()
 }

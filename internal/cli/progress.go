@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/time/rate"
+
+	"github.com/hookline/hookline/internal/store"
 )
 
 // unknownTotal makes progress a count instead of a bar.
@@ -20,4 +24,24 @@ func showProgress(to io.Writer, doing string, total int) (advance func(int), fin
 		progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())
 	// A terminal that cannot be drawn on is no reason to stop.
 	return func(n int) { _ = bar.Add(n) }, func() { _ = bar.Clear() }
+}
+
+// showTransfer draws a bar on a terminal, and elsewhere writes a line now and then.
+func showTransfer(to io.Writer) (report func(store.Progress), finish func()) {
+	if !isTerminal(to) {
+		lines := rate.Sometimes{Interval: 5 * time.Second}
+		return func(p store.Progress) {
+			lines.Do(func() { fmt.Fprintf(to, "%3d%% %s\n", 100*p.Done/max(p.Total, 1), p.Step) })
+		}, func() {}
+	}
+	const steps = 1000
+	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(to), progressbar.OptionSetPredictTime(false))
+	var shown store.Progress
+	return func(p store.Progress) {
+		if p.Done = steps * p.Done / max(p.Total, 1); p != shown {
+			shown = p
+			bar.Describe(fmt.Sprintf("%-28s", p.Step))
+			_ = bar.Set64(p.Done) // a terminal that cannot be drawn on is no reason to stop
+		}
+	}, func() { _ = bar.Clear() }
 }

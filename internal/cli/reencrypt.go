@@ -14,13 +14,12 @@ import (
 type reencryptCommand struct {
 	remote `embed:""`
 
-	Batch    int           `default:"100" env:"-" help:"Secrets to move in one transaction."`
-	Patience time.Duration `default:"30s" env:"-" help:"How long to keep trying secrets that will not move."`
+	Batch    int           `default:"100" help:"Secrets to move in one transaction."`
+	Patience time.Duration `default:"30s" help:"How long to keep trying secrets that will not move."`
 }
 
 func (c *reencryptCommand) Run(ctx context.Context, terminal Terminal) error {
-	server := client.New(c.URL, c.Key)
-	defer server.Close()
+	server := c.server()
 	if err := c.moveAll(ctx, server, terminal.Err); err != nil {
 		return fmt.Errorf("%w; keep the old keys, and run this again", err)
 	}

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"net/url"
-
 	"github.com/hookline/hookline/client"
+	"github.com/hookline/hookline/internal/config"
 )
 
 // remote is the flags of every command that calls a running server.
@@ -12,9 +11,9 @@ type remote struct {
 	Key string `group:"Server" env:"HOOKLINE_KEY,HOOKLINE_ADMIN_KEY" placeholder:"KEY" help:"An API key, or the admin key."`
 }
 
-// Validate is kong's hook.
+// Validate is kong's hook for checking flags.
 func (r *remote) Validate() error {
-	if u, err := url.Parse(r.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if !config.IsWebURL(r.URL) {
 		return usage("--url must look like https://hooks.example.com")
 	}
 	if r.Key == "" {
@@ -29,4 +28,11 @@ func (r *remote) server() *client.Client { return client.New(r.URL, r.Key) }
 type reporting struct {
 	remote `embed:""`
 	output `embed:""`
+}
+
+// inWorkspace is the first argument and the flags of a command about one workspace.
+type inWorkspace struct {
+	Workspace string `arg:"" help:"The workspace's id."`
+
+	reporting `embed:""`
 }

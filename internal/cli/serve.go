@@ -3,11 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"log/slog"
-	"os"
-
-	"github.com/mattn/go-isatty"
 
 	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/server"
@@ -30,19 +25,4 @@ func (c *serveCommand) Run(ctx context.Context, terminal Terminal) error {
 	log.Info("ready", "url", s.URL)
 	defer context.AfterFunc(ctx, func() { log.Info("stopping") })()
 	return s.Wait(ctx)
-}
-
-func newLogger(cfg *config.Config, to io.Writer) *slog.Logger {
-	var level slog.Level
-	_ = level.UnmarshalText([]byte(cfg.LogLevel)) // the flag allows only slog's names
-	options := &slog.HandlerOptions{Level: level}
-	if cfg.LogFormat == "text" || cfg.LogFormat == "auto" && isTerminal(to) {
-		return slog.New(slog.NewTextHandler(to, options))
-	}
-	return slog.New(slog.NewJSONHandler(to, options))
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && isatty.IsTerminal(file.Fd())
 }

@@ -28,13 +28,6 @@ func (c *listWorkspacesCommand) Run(ctx context.Context, terminal Terminal) erro
 		func(w resource.Workspace) []string { return []string{w.ID, w.Profile, when(w.CreatedAt), w.Name} })
 }
 
-// inWorkspace is the first argument and the flags of a command about one workspace.
-type inWorkspace struct {
-	Workspace string `arg:"" help:"The workspace's id."`
-
-	reporting `embed:""`
-}
-
 func (c *inWorkspace) showWorkspace(to io.Writer, w resource.Workspace) error {
 	return c.show(to, w, "ID", w.ID, "Name", w.Name, "Profile", w.Profile, "Endpoint limit", strconv.Itoa(w.EndpointLimit),
 		"Allowed networks", strings.Join(w.AllowedNetworks, ", "), "Created", when(w.CreatedAt))
@@ -84,9 +77,4 @@ func (c *deleteWorkspaceCommand) Run(ctx context.Context, terminal Terminal) err
 		return err
 	}
 	return c.say(terminal.Out, removed{c.Workspace}, "Deleted the workspace %s.", c.Workspace)
-}
-
-// removed is the JSON of a command that deletes something.
-type removed struct {
-	ID string `json:"deleted"`
 }

@@ -48,6 +48,6 @@ func (c *Clock) Correct(said, asked time.Time) {
 	}
 }
 
-// Advance moves the clock ahead of its reference for good, so that tests and
-// the demo can live through days in a moment.
+// Advance moves the clock ahead of its reference for good, so that a test can
+// live through days in a moment.
 func (c *Clock) Advance(d time.Duration) { c.ahead.Add(int64(d)) }

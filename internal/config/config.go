@@ -19,6 +19,9 @@ import (
 // EnvPrefix begins the name of every setting's variable.
 const EnvPrefix = "HOOKLINE"
 
+// MaxDepth is the most that --max-event-depth may be.
+const MaxDepth = 5000
+
 // Config is every setting.
 type Config struct {
 	File string `name:"config" placeholder:"FILE" help:"A YAML file of settings and profiles."`
@@ -99,11 +102,11 @@ func (c *Config) Check() error {
 		{c.DatabaseURL == "" && c.Data == "", "--data: must name a folder"},
 		{c.AdminKey != strings.TrimSpace(c.AdminKey), "--admin-key: must not start or end with white space"},
 		{c.Brand == "" || webhook.CheckLine("", c.Brand, webhook.MaxName) != nil, "--brand: must be a short line of text"},
-		{c.PublicURL != "" && !isWebURL(c.PublicURL), "--public-url: must look like https://hooks.example.com"},
-		{c.OTLPEndpoint != "" && !isWebURL(c.OTLPEndpoint), "--otlp-endpoint: must look like http://localhost:4318"},
+		{c.PublicURL != "" && !IsWebURL(c.PublicURL), "--public-url: must look like https://hooks.example.com"},
+		{c.OTLPEndpoint != "" && !IsWebURL(c.OTLPEndpoint), "--otlp-endpoint: must look like http://localhost:4318"},
 		{c.SMTPURL != "" && c.SMTPFrom == "", "--smtp-from: is required with --smtp-url"},
 		{c.Lease.Seconds() < 3, "--lease: must be at least 3s"},
-		{c.MaxEventDepth < 1 || c.MaxEventDepth > 5000, "--max-event-depth: must be from 1 to 5000"},
+		{c.MaxEventDepth < 1 || c.MaxEventDepth > MaxDepth, fmt.Sprint("--max-event-depth: must be from 1 to ", MaxDepth)},
 		{c.MaxBatchEvents < 1, "--max-batch-events: must be at least 1"},
 		{!(c.TraceRatio >= 0 && c.TraceRatio <= 1), "--trace-ratio: must be from 0 to 1"},
 	} {
@@ -125,7 +128,8 @@ func isAddress(text string) bool {
 	return err == nil && port != ""
 }
 
-func isWebURL(text string) bool {
+// IsWebURL reports whether text is an http:// or https:// URL with a host.
+func IsWebURL(text string) bool {
 	u, err := url.Parse(text)
 	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }

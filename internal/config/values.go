@@ -23,13 +23,13 @@ func (d *Duration) UnmarshalText(text []byte) (err error) {
 // Size is a number of bytes, such as 65536, 64KiB or 1MB.
 type Size int64
 
-// maxSize is well within what either database can hold in one value.
-const maxSize = 512 << 20
+// MaxSize is the most that a limit may be. It is well within what either database can hold in one value.
+const MaxSize = 512 << 20
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Size) UnmarshalText(text []byte) error {
 	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size == 0 || size > maxSize {
+	if err != nil || size == 0 || size > MaxSize {
 		return errors.New("must be a size from 1 byte to 512MiB, such as 64KiB")
 	}
 	*s = Size(size)

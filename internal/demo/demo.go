@@ -16,6 +16,7 @@ import (
 	"github.com/hookline/hookline/client"
 	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/server"
+	"github.com/hookline/hookline/resource"
 )
 
 // pace is the time between two sample events.
@@ -120,4 +121,9 @@ func trickle(ctx context.Context, host *client.Client) error {
 			return ctx.Err()
 		}
 	}
+}
+
+func refused(err error) bool {
+	_, ok := errors.AsType[*resource.Problem](err)
+	return ok
 }

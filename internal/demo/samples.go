@@ -3,7 +3,6 @@ package demo
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -52,7 +51,7 @@ var customers = []customer{
 
 const orderSchema = `{"type":"object","required":["order_id","total"],"properties":{"order_id":{"type":"string"},"total":{"type":"number","minimum":0}}}`
 
-// liveTypes are published in turn. There are fewer than customers, so each customer gets every one.
+// liveTypes are published in turn. Their count and the customers' share no factor, so each customer gets every one.
 var liveTypes = []struct{ name, description, schema, subject, data string }{
 	{"order.created", "A customer placed an order.", orderSchema, "ord_%d", `{"order_id":%q,"total":%d.50,"currency":"EUR"}`},
 	{"invoice.paid", "An invoice was paid in full.", "", "inv_%d", `{"invoice_id":%q,"amount":%d.00,"method":"card"}`},
@@ -79,7 +78,7 @@ func seed(ctx context.Context, host *client.Client, receivers *receivers, profil
 		if _, err := host.PutWorkspace(ctx, c.id, resource.WorkspaceInput{Name: &c.name, Profile: &c.profile}); err != nil {
 			return err
 		}
-		if _, err := host.PutMember(ctx, c.id, owner, resource.MemberInput{Email: new(owner + "@" + c.id + ".example"), Role: new("owner")}); err != nil {
+		if _, err := host.PutMember(ctx, c.id, owner, resource.MemberInput{Email: new(owner + "@" + c.id + ".example"), Role: new(resource.RoleOwner)}); err != nil {
 			return err
 		}
 		for _, e := range c.endpoints {
@@ -93,9 +92,4 @@ func seed(ctx context.Context, host *client.Client, receivers *receivers, profil
 		}
 	}
 	return nil
-}
-
-func refused(err error) bool {
-	_, ok := errors.AsType[*resource.Problem](err)
-	return ok
 }

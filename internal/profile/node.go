@@ -2,7 +2,6 @@ package profile
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -123,22 +122,6 @@ func (n node) jsonText() string { return n.brand.fillJSON(string(marshal(n.value
 
 // maxDuration keeps sums and doubles of durations far from overflow.
 const maxDuration = 365 * 24 * time.Hour
-
-var leadingDays = regexp.MustCompile(`^([0-9.]+)d`)
-
-// ParseDuration reads Go's syntax, which may follow a number of days: "1d12h".
-func ParseDuration(text string) (time.Duration, error) {
-	if match := leadingDays.FindStringSubmatch(text); match != nil {
-		if days, err := strconv.ParseFloat(match[1], 64); err == nil {
-			text = strconv.FormatFloat(24*days, 'f', -1, 64) + "h" + text[len(match[0]):]
-		}
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 {
-		return 0, errors.New("must be a duration such as 30s, 5m, 2h or 3d")
-	}
-	return d, nil
-}
 
 func (n node) duration() time.Duration {
 	if !n.isSet() {

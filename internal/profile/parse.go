@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
 	"github.com/hookline/hookline/signature"
 )
 
@@ -42,7 +42,7 @@ func parse(name string, n node) (*Profile, error) {
 		EndpointLimit:   endpoints.get("limit").count(),
 		AllowPublicHTTP: endpoints.get("allow_public_http").flag(),
 		SingleEventType: endpoints.get("single_event_type").flag(),
-		Managers:        each(endpoints.get("managers"), func(n node) string { return oneOf(n, "owner", "admin", "member") }),
+		Managers:        each(endpoints.get("managers"), parseRole),
 	}
 	if after := n.get("disable_after"); after.value != "never" {
 		p.DisableAfter = after.duration()
@@ -56,6 +56,10 @@ func parse(name string, n node) (*Profile, error) {
 	checkSigning(p, n)
 	checkTest(p, n.get("test"))
 	return p, n.err
+}
+
+func parseRole(n node) string {
+	return oneOf(n, resource.RoleOwner, resource.RoleAdmin, resource.RoleMember)
 }
 
 func parseEnvelope(n node) []Member {
@@ -214,39 +218,5 @@ func parseTest(n node) TestRules {
 		IDPrefix:        n.get("id_prefix").matching(idPrefixPattern, "at most 32 of A-Za-z0-9_-"),
 		Marker:          n.get("marker").text(),
 		Logged:          n.get("logged").flag(),
-	}
-}
-
-// checkSigning refuses a contract whose receivers could not verify it.
-func checkSigning(p *Profile, n node) {
-	format, headers, signing := p.Signature.Format(), n.get("headers"), n.get("signature")
-	if format.SignsID() && p.Headers.ID == "" {
-		headers.get("id").fail("needs a value, because the signature covers the id")
-	}
-	if format.SignsTime() && !format.InlineTimestamp && p.Headers.Timestamp == "" {
-		headers.get("timestamp").fail("needs a value, because the signature covers the time")
-	}
-	// Receivers of this scheme compare the whole header, so an overlap that was
-	// merely inherited would break them at the first rotation.
-	if p.RotationOverlap && p.Signature.Scheme == signature.SHA256 && !signing.get("separator").isSet() {
-		signing.get("rotation_overlap").fail("the sha256 scheme sends one signature; set this to false, or name a separator")
-	}
-}
-
-// checkTest makes sure that a test can always be sent.
-func checkTest(p *Profile, n node) {
-	if err := webhook.CheckType(n.get("type").path, p.Test.Type); err != nil {
-		n.err = cmp.Or(n.err, err)
-	}
-	if marker := p.Test.Marker; marker != "" {
-		if len(p.Envelope) == 0 {
-			n.get("marker").fail("a bare body has no envelope to mark; set this to null")
-		}
-		if slices.ContainsFunc(p.Envelope, func(m Member) bool { return m.Name == marker }) {
-			n.get("marker").fail("%q is already a member of the envelope", marker)
-		}
-	}
-	if err := p.testBody.fits([]byte(p.Test.Data)); err != nil {
-		n.get("data").fail("the envelope spreads it, so %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"time"
 )
@@ -36,30 +35,8 @@ func (e *Event) Fingerprint() []byte {
 	return hash.Sum(nil)[:16]
 }
 
-// EventType is an entry in the event catalog.
-type EventType struct {
-	Key         int64
-	Name        string
-	Description string
-	Example     []byte
-	Schema      string
-	Planned     bool
-}
-
-// ExampleFor returns the example as a workspace would get it, or nil.
-func (t *EventType) ExampleFor(workspaceID string) []byte {
-	if t == nil || t.Example == nil {
-		return nil
-	}
-	// A workspace id needs no escaping inside a JSON string.
-	return bytes.ReplaceAll(t.Example, []byte("{workspace_id}"), []byte(workspaceID))
-}
-
-// How long a repeat is recognised.
+// How long a repeat is recognised: by its idempotency key, and by a provider's id.
 const (
 	IdempotencyWindow = 24 * time.Hour
 	InboundWindow     = 30 * 24 * time.Hour
 )
-
-// ErasedMessage explains CauseErased.
-const ErasedMessage = "the event was erased"

@@ -25,8 +25,8 @@ type Health struct {
 func (h *Health) Fail(now time.Time, disableAfter time.Duration) {
 	switch {
 	case h.FailingSince.IsZero():
-		// A transaction that waited for the last warning has a time from before
-		// it, and its window would pass for one that has been warned of.
+		// now may be earlier than the last warning, if this transaction waited for
+		// that one's lock. The new window must begin after it, or Warned would be true.
 		if !now.After(h.WarnedAt) {
 			now = h.WarnedAt.Add(time.Microsecond)
 		}

@@ -24,6 +24,9 @@ const (
 	CauseGivenUp Cause = "given_up" // a person stopped it
 )
 
+// ErasedMessage explains CauseErased.
+const ErasedMessage = "the event was erased"
+
 // MaxResponseExcerpt is how much of a receiver's answer is kept.
 const MaxResponseExcerpt = 4 << 10
 

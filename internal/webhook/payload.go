@@ -10,9 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// CheckJSON checks that text is one JSON value, and that no more than maxDepth
-// of its levels lie below the first few, which belong to the request around the
-// data. It decodes nothing.
+// CheckJSON checks that text is one JSON value whose data is nested at most
+// maxDepth deep. The first outerLevels belong to the request around the data,
+// and do not count. It decodes nothing.
 func CheckJSON(text []byte, maxDepth, outerLevels int) error {
 	// First, because the validator recurses.
 	if deeperThan(text, maxDepth+outerLevels) {

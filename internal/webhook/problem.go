@@ -3,7 +3,9 @@ package webhook
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -37,7 +39,7 @@ func NotFound(thing string) error {
 	return Refuse(http.StatusNotFound, "NOT_FOUND", "no such %s", thing)
 }
 
-// IsNotFound reports whether err came from NotFound.
+// IsNotFound reports whether err is a refusal with the status 404.
 func IsNotFound(err error) bool {
 	problem, ok := errors.AsType[*resource.Problem](err)
 	return ok && problem.Status == http.StatusNotFound
@@ -55,7 +57,8 @@ func Throttled(wait time.Duration, format string, args ...any) error {
 	return problem
 }
 
-// Within places a refusal inside a member of the request. Other errors pass.
+// Within places a refusal inside a member of the request, so that "type" within
+// "events[2]" becomes "events[2].type". Any other error is returned as it is.
 func Within(member string, err error) error {
 	inner, ok := errors.AsType[*resource.Problem](err)
 	if !ok || member == "" {
@@ -78,4 +81,11 @@ func ProblemOf(err error) (problem *resource.Problem, internal bool) {
 			"the database cannot take this now; try again shortly, with the same idempotency key"), true
 	}
 	return Refuse(http.StatusInternalServerError, "INTERNAL", "something went wrong; the server's log has the cause"), true
+}
+
+// SetRetryAfter tells a caller when to come back, if the problem is one that passes.
+func SetRetryAfter(header http.Header, problem *resource.Problem) {
+	if problem.Status == http.StatusServiceUnavailable || problem.Status == http.StatusTooManyRequests {
+		header.Set("Retry-After", strconv.Itoa(max(1, int(math.Ceil(problem.RetryAfter.Seconds())))))
+	}
 }

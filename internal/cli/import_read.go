@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// One request of an import holds no more than this, which is within the server's limits.
+const (
+	importLines = 500
+	importBytes = 1_000_000
+	importDepth = 32
+)
+
+// readImport divides a file into requests, and sets aside the lines that none could hold.
+func readImport(input io.Reader) (batches [][]line, malformed []remark, err error) {
+	var groups [][]line
+	groupOf := map[string]int{} // by workspace
+	for l, err := range lines(input) {
+		if err != nil {
+			return nil, nil, &lineError{l.number, err}
+		}
+		if len(groups)+len(malformed) == 0 && l.text[0] == '[' {
+			return nil, nil, refusal("the file is a JSON array, not JSON Lines; convert it with: jq -c '.[]'")
+		}
+		if err := checkImportLine(l.text); err != nil {
+			malformed = append(malformed, remark{l.number, err.Error()})
+			continue
+		}
+		id := gjson.GetBytes(l.text, "workspace").Str
+		if _, known := groupOf[id]; !known {
+			groupOf[id], groups = len(groups), append(groups, nil)
+		}
+		groups[groupOf[id]] = append(groups[groupOf[id]], l)
+	}
+	return packBatches(groups), malformed, nil
+}
+
+// packBatches keeps each workspace's lines in one batch where they fit, so that
+// a dry run, which remembers nothing between batches, sees them together.
+func packBatches(groups [][]line) (batches [][]line) {
+	var size int // of the last batch
+	fits := func(count, bytes int) bool {
+		return len(batches) > 0 && len(batches[len(batches)-1])+count <= importLines && size+bytes <= importBytes
+	}
+	for _, group := range groups {
+		groupSize := 0
+		for _, l := range group {
+			groupSize += len(l.text)
+		}
+		for i, l := range group {
+			if i == 0 && !fits(len(group), groupSize) || !fits(1, len(l.text)) {
+				batches, size = append(batches, nil), 0
+			}
+			batches[len(batches)-1] = append(batches[len(batches)-1], l)
+			size += len(l.text)
+		}
+	}
+	return batches
+}
+
+func checkImportLine(text []byte) error {
+	if len(text) > importBytes {
+		return fmt.Errorf("must be at most %d bytes long; put the workspace's endpoints on several lines", importBytes)
+	}
+	if err := webhook.CheckJSON(text, importDepth, 0); err != nil {
+		return err
+	}
+	if !gjson.ParseBytes(text).IsObject() {
+		return errors.New("must be one JSON object, for one workspace")
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"strconv"
+
+	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/resource"
+)
+
+// line is a line of a JSON Lines file.
+type line struct {
+	number int
+	text   []byte
+}
+
+// lines yields the lines that are not blank. An error ends it.
+func lines(r io.Reader) iter.Seq2[line, error] {
+	return func(yield func(line, error) bool) {
+		scanner := bufio.NewScanner(asText(r))
+		scanner.Buffer(make([]byte, 64<<10), config.MaxSize)
+		number := 1
+		for ; scanner.Scan(); number++ {
+			text := bytes.TrimRight(scanner.Bytes(), " \t\r")
+			if len(text) > 0 && !yield(line{number, bytes.Clone(text)}, nil) {
+				return
+			}
+		}
+		if err := scanner.Err(); err != nil {
+			yield(line{number: number}, err)
+		}
+	}
+}
+
+// lineError is a fault in one line of the input.
+type lineError struct {
+	number int
+	err    error
+}
+
+func (e *lineError) Error() string { return fmt.Sprintf("line %d: %v", e.number, e.err) }
+func (e *lineError) Unwrap() error { return e.err }
+
+var itemPrefix = regexp.MustCompile(`^(?:events|workspaces)\[(\d+)\](?:\.|: )`)
+
+// blamed returns the item of a batch that a problem is about, if any, and the problem as that item's own.
+func blamed(problem *resource.Problem) (index int, cause *resource.Problem) {
+	match := itemPrefix.FindStringSubmatch(orZero(problem).Detail)
+	if match == nil {
+		return 0, nil
+	}
+	index, _ = strconv.Atoi(match[1]) // digits
+	cause = new(*problem)
+	cause.Detail = problem.Detail[len(match[0]):]
+	return index, cause
+}

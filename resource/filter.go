@@ -1,0 +1,21 @@
+package resource
+
+// FilterPreviewInput is a filter to try on a workspace's recent events.
+type FilterPreviewInput struct {
+	Filter     string   `json:"filter"`
+	EventTypes []string `json:"event_types,omitzero" maxItems:"500" doc:"Try it only on these types."`
+}
+
+// FilterPreview shows what a filter would have done.
+type FilterPreview struct {
+	Data []FilterVerdict `json:"data"`
+}
+
+// FilterVerdict is a filter's answer for one event.
+type FilterVerdict struct {
+	EventID   string `json:"event_id"`
+	EventType string `json:"event_type"`
+	Subject   string `json:"subject,omitempty"`
+	Delivered bool   `json:"delivered"`
+	Error     string `json:"error,omitempty"`
+}

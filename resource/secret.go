@@ -1,0 +1,23 @@
+package resource
+
+import "time"
+
+// SecretInput sets or rotates a signing secret.
+type SecretInput struct {
+	SigningSecret         *string `json:"signing_secret,omitempty" doc:"Generated when left out."`
+	GenerateSigningSecret *bool   `json:"generate_signing_secret,omitempty"`
+	GraceSeconds          *int    `json:"grace_seconds,omitempty" minimum:"0" maximum:"604800" doc:"How long the previous secret signs as well; 24 hours by default, where the profile has overlap."`
+}
+
+// Secret is the answer to a rotation.
+type Secret struct {
+	SigningSecret     string     `json:"signing_secret,omitempty" doc:"Only when it was generated, and never again."`
+	PreviousExpiresAt *time.Time `json:"previous_expires_at"`
+}
+
+// CallbackSecret describes the secret that signs a workspace's callbacks.
+type CallbackSecret struct {
+	Configured    bool   `json:"configured"`
+	Prefix        string `json:"prefix" doc:"The start of the secret, the rest masked."`
+	SigningSecret string `json:"signing_secret,omitempty" doc:"Only in the answer that generated it."`
+}
