@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/hookline/hookline/internal/config"
@@ -20,7 +19,7 @@ type resetAdminKeyCommand struct {
 
 func (c *resetAdminKeyCommand) Run(ctx context.Context, terminal Terminal) error {
 	if c.AdminKey != "" {
-		return errors.New("the admin key is set by --admin-key, its variable or the file; change it there, or unset it to use a generated one")
+		return usage("the admin key is set by --admin-key, its variable or the file; change it there, or unset it to use a generated one")
 	}
 	return visit(ctx, &c.Config, terminal, func(st *store.Store) error {
 		key, err := service.MakeAdminKey(ctx, st, true)

@@ -94,15 +94,11 @@ func Run(ctx context.Context, args []string, terminal Terminal) int {
 // limitVariables leaves variables to the server's settings and to flags that
 // name one. A command's own --data or --listen must not take the server's.
 func limitVariables(parser *kong.Kong) error {
-	settings := map[string]bool{}
-	for _, flag := range kong.Must(&config.Config{}).Model.Flags {
-		settings[flag.Name] = true
-	}
 	for node := range nodes(parser.Model.Node) {
 		field, found := node.Target.Type().FieldByName("Config")
 		takesSettings := found && field.Type == reflect.TypeFor[config.Config]()
 		for _, flag := range node.Flags {
-			if !flag.Tag.Has("env") && (!takesSettings || !settings[flag.Name]) {
+			if !flag.Tag.Has("env") && (!takesSettings || !config.IsSetting(flag)) {
 				flag.Envs, flag.Tag.Envs = nil, nil
 			}
 			flag.Tag.Envs = slices.DeleteFunc(slices.Clone(flag.Tag.Envs), isSetButEmpty)

@@ -20,6 +20,9 @@ func TestHelpAndUsage(t *testing.T) {
 	run(t, "", "version").wants(0, "hookline ")
 	run(t, "", "sned").wants(2, `did you mean`, `"hookline --help"`)
 	run(t, "", "workspaces", "--url=localhost", "--key=k").wants(2, "--url must look like")
+	run(t, "", "workspaces", "--url=http://127.0.0.1:9/v1/", "--key=k").wants(2, "leave out /v1")
+	run(t, "", "keys", "create", "publish", "--url=http://127.0.0.1:9", "--key=k").wants(2, "--workspace or --all-workspaces")
+	run(t, "", "serve", "--listen=8470").wants(2, "--listen")
 	run(t, "", "deliveries", "--since=yesterday", "--key=k").wants(2, "--since", "2027-01-01")
 }
 
@@ -44,6 +47,7 @@ func TestConfigCheck(t *testing.T) {
 	check("data: "+data+"\nprofiles: {ours: {extends: flat}}").wants(0, "valid", "ours")
 	testkit.Equal(t, "folders made", testkit.Must(filepath.Glob(data))(t), nil)
 	check("lisen: x").wants(2, "lisen")
+	check("version: 1").wants(2, `unknown key "version"`) // a flag, but not a setting
 	check("profiles: {ours: {extends: none}}").wants(2, "ours")
 	check("ca_file: "+data).wants(2, data)
 	check("brand_color: red").wants(2, "brand-color")
@@ -64,6 +68,8 @@ func TestManaging(t *testing.T) {
 	s.run("endpoints", "rotate-secret", "acme", e.ID, "--grace=1h").wants(0, "whsec_", "only this once")
 	s.run("endpoints", "test", "acme", e.ID).wants(0)
 	testkit.Equal(t, "the header", receiver.Wait(1)[0].Header.Get("X-Team"), "a, b")
+	s.run("endpoints", "update", "acme", e.ID, "--header=").wants(0)
+	testkit.Equal(t, "headers left", len(s.endpoint(e.ID).Headers), 0)
 
 	receiver.Handle(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "\x1b[2Jgone\u009b", http.StatusGone) })
 	s.run("endpoints", "test", "acme", e.ID).wants(1, `\u001b[2Jgone\u009b`, "410")

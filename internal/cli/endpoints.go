@@ -97,7 +97,7 @@ func (c *showEndpointCommand) Run(ctx context.Context, terminal Terminal) error 
 type endpointSettings struct {
 	EventTypes  []string `short:"t" placeholder:"TYPE" help:"Names, prefixes such as order.*, or *."`
 	Description *string  `placeholder:"TEXT" help:"What the endpoint is for."`
-	Header      []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send. Those given replace all earlier ones."`
+	Header      []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send. Those given replace all earlier ones, and '' removes them."`
 	Filter      *string  `placeholder:"CEL" help:"An expression over event_type, subject and data."`
 	Ordering    *string  `enum:"none,endpoint,subject" help:"One of ${enum}."`
 	RateLimit   *int     `placeholder:"N" help:"Attempts a second; 0 is no limit."`
@@ -111,7 +111,7 @@ func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
 	in := resource.EndpointInput{URL: url, EventTypes: s.EventTypes, Description: s.Description, Filter: s.Filter, Ordering: s.Ordering,
 		RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, Profile: s.Profile, Paused: s.Paused, Enabled: s.Enabled}
 	header, err := parseHeaders(s.Header)
-	if len(header) > 0 {
+	if len(s.Header) > 0 {
 		in.Headers = flatten(header)
 	}
 	return in, err

@@ -4,14 +4,19 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// parseHeaders reads headers in the form "Name: value". Names keep their spelling.
+// parseHeaders reads headers in the form "Name: value". Names keep their spelling,
+// and an empty text is no header.
 func parseHeaders(given []string) (http.Header, error) {
 	header := http.Header{}
 	for _, text := range given {
+		if text == "" {
+			continue
+		}
 		name, value, ok := strings.Cut(text, ":")
 		if name = strings.TrimSpace(name); !ok || name == "" {
 			return nil, usage(`--header: must look like "Name: value"`)
@@ -19,6 +24,17 @@ func parseHeaders(given []string) (http.Header, error) {
 		header[name] = append(header[name], strings.TrimSpace(value))
 	}
 	return header, nil
+}
+
+// savedHeader finds the headers in a copy from a log, a browser or curl -v. It
+// passes over the request line and HTTP/2's pseudo-headers.
+var savedHeader = regexp.MustCompile(`(?m)^[> \t]*([^\s:>]+:.*)`)
+
+func savedHeaders(text []byte) (headers []string) {
+	for _, match := range savedHeader.FindAllSubmatch(text, -1) {
+		headers = append(headers, string(match[1]))
+	}
+	return headers
 }
 
 func flatten(header http.Header) map[string]string {

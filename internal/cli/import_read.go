@@ -26,7 +26,7 @@ func readImport(input io.Reader) (batches [][]line, malformed []remark, err erro
 			return nil, nil, &lineError{l.number, err}
 		}
 		if len(groups)+len(malformed) == 0 && l.text[0] == '[' {
-			return nil, nil, refusal("the file is a JSON array, not JSON Lines; convert it with: jq -c '.[]'")
+			return nil, nil, errJSONArray
 		}
 		if err := checkImportLine(l.text); err != nil {
 			malformed = append(malformed, remark{l.number, err.Error()})

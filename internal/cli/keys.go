@@ -42,6 +42,9 @@ type createKeyCommand struct {
 }
 
 func (c *createKeyCommand) Run(ctx context.Context, terminal Terminal) error {
+	if c.Workspace == "" && !c.AllWorkspaces && c.Scope != resource.ScopeMetrics {
+		return usage("a %s key needs --workspace or --all-workspaces", c.Scope)
+	}
 	k, err := c.server().CreateKey(ctx, resource.KeyInput{
 		Scope: c.Scope, Name: c.Name, Workspace: c.Workspace, AllWorkspaces: c.AllWorkspaces, Member: c.Member, ExpiresAt: c.Expires.Time,
 	})

@@ -37,6 +37,8 @@ func lines(r io.Reader) iter.Seq2[line, error] {
 	}
 }
 
+var errJSONArray = refusal("the file is a JSON array, not JSON Lines; convert it with: jq -c '.[]'")
+
 // lineError is a fault in one line of the input.
 type lineError struct {
 	number int

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -25,13 +24,13 @@ func (c *migrateDataCommand) Help() string {
 
 func (c *migrateDataCommand) Run(ctx context.Context, terminal Terminal) (err error) {
 	if c.DatabaseURL == "" {
-		return errors.New("--database-url: is required, and names the PostgreSQL database to copy into")
+		return usage("--database-url: is required, and names the PostgreSQL database to copy into")
 	}
 	opts := store.Options{Dir: c.Data, URL: c.DatabaseURL, Schema: c.DatabaseSchema, Clock: &clock.Clock{}, Log: newLogger(&c.Config, terminal.Err)}
 	keys := fmt.Sprintf("the key that the server was given or, if it was given none, the one in %s", filepath.Join(c.Data, server.KeyFile))
 	if len(c.EncryptionKeys) > 0 {
 		if opts.Keys, err = keyring.Parse(c.EncryptionKeys); err != nil {
-			return fmt.Errorf("--encryption-keys: %w", err)
+			return usage("--encryption-keys: %w", err)
 		}
 		keys = "the keys that this command was given"
 	}

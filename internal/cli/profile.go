@@ -50,6 +50,9 @@ func (c *previewCommand) Run(terminal Terminal) error {
 	if err != nil {
 		return usage("--secret: %w", err)
 	}
+	if err := cmp.Or(webhook.CheckType("--type", c.Type), webhook.CheckID("--workspace", c.Workspace)); err != nil {
+		return err
+	}
 	data := []byte(strings.TrimSpace(c.Data))
 	if err = checkJSON(data); err == nil {
 		err = p.Fits(data)

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/hookline/hookline/client"
 	"github.com/hookline/hookline/internal/config"
 )
@@ -15,6 +17,9 @@ type remote struct {
 func (r *remote) Validate() error {
 	if !config.IsWebURL(r.URL) {
 		return usage("--url must look like https://hooks.example.com")
+	}
+	if strings.HasSuffix(strings.TrimRight(r.URL, "/"), "/v1") {
+		return usage("--url names the server; leave out /v1")
 	}
 	if r.Key == "" {
 		return usage("a key is needed: set HOOKLINE_KEY, or give --key")

@@ -5,14 +5,15 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 
 	"github.com/hookline/hookline/resource"
 )
 
 type sendCommand struct {
-	Workspace string `arg:"" optional:"" help:"The workspace. A line may name its own."`
-	Type      string `arg:"" optional:"" help:"The event's type."`
-	Data      string `arg:"" optional:"" help:"The event's data, as JSON."`
+	Workspace string  `arg:"" optional:"" help:"The workspace. A line may name its own."`
+	Type      string  `arg:"" optional:"" help:"The event's type."`
+	Data      *string `arg:"" optional:"" help:"The event's data, as JSON."`
 
 	File           string `short:"f" xor:"source" placeholder:"FILE" help:"Take one event's data from a file, or from standard input with -."`
 	Lines          string `xor:"source" placeholder:"FILE" help:"Take JSON Lines from a file instead of standard input."`
@@ -35,9 +36,11 @@ func (c *sendCommand) Help() string {
 
 func (c *sendCommand) Run(ctx context.Context, terminal Terminal) (err error) {
 	c.IdempotencyKey = cmp.Or(c.IdempotencyKey, rand.Text())
-	data := []byte(c.Data)
+	data := []byte(orZero(c.Data))
 	switch {
-	case c.Data != "" && (c.File != "" || c.Lines != ""):
+	case strings.HasPrefix(c.Type, "{"):
+		return usage(`the type comes before the data, as in: hookline send acme order.paid '{"id":1}'`)
+	case c.Data != nil && (c.File != "" || c.Lines != ""):
 		return usage("give the data as an argument or in a file, not both")
 	case c.File != "" && c.Type == "":
 		return usage("--file needs a workspace and a type, as in: hookline send acme order.paid --file order.json")
@@ -45,9 +48,9 @@ func (c *sendCommand) Run(ctx context.Context, terminal Terminal) (err error) {
 		if data, err = terminal.readText(ctx, c.File); err != nil {
 			return err
 		}
-	case c.Data == "" && c.Lines == "" && isTerminal(terminal.In):
+	case c.Data == nil && c.Lines == "" && isTerminal(terminal.In):
 		return usage(`nothing to send; try: hookline send acme order.paid '{"id":1}'`)
-	case c.Data == "":
+	case c.Data == nil:
 		return c.sendLines(ctx, terminal)
 	}
 	if err := checkJSON(data); err != nil {

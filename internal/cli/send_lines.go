@@ -43,6 +43,8 @@ func (c *sendCommand) sendLines(ctx context.Context, terminal Terminal) error {
 		err = <-readErr
 	}
 	switch {
+	case err != nil && p.events == 0 && p.doubtful == nil:
+		return fmt.Errorf("%w\n%s", err, p.report())
 	case err != nil:
 		return fmt.Errorf("%w\n%s\nTo go on without publishing any twice, repeat within 24 hours with --idempotency-key=%s", err, p.report(), c.IdempotencyKey)
 	case c.JSON:
@@ -72,6 +74,9 @@ func (c *sendCommand) readEvents(ctx context.Context, input io.Reader, events ch
 // encode makes the nth event of a line, by putting the members that it lacks
 // before its own. Nothing is decoded: the server is the judge of its content.
 func (c *sendCommand) encode(text []byte, n int) ([]byte, error) {
+	if n == 1 && c.Type == "" && text[0] == '[' {
+		return nil, errJSONArray
+	}
 	if err := checkJSON(text); err != nil {
 		return nil, fmt.Errorf("%w (each line must be whole JSON; for one event over several lines, use --file)", err)
 	}

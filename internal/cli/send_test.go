@@ -47,6 +47,15 @@ func TestSendKeepsDataByteForByte(t *testing.T) {
 	testkit.Equal(t, "the data", strings.Join(s.published(), ""), strings.Repeat(data, 7))
 }
 
+func TestSendRefusesWhatIsNoEvent(t *testing.T) {
+	s := sendRig(t)
+	s.run("send", "acme", "a", "").wants(3, "data: the JSON is malformed: it is empty") // as from a variable that is not set
+	s.run("send", "acme", "a", `{"id":1,}`).wants(3, "malformed at byte 9")
+	s.run("send", "acme", `{"id":1}`).wants(2, "the type comes before the data")
+	array := s.pipe("[\n{}\n]", "send", "acme").wants(3, "is a JSON array", "Nothing was published.")
+	testkit.Equal(t, "a key to go on with", array.err.Contains("--idempotency-key"), false)
+}
+
 var repeatFlag = regexp.MustCompile(`--idempotency-key=\w+`)
 
 func TestSendStopsAtABadLineAndGoesOnFromThere(t *testing.T) {

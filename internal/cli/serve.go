@@ -13,6 +13,9 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context, terminal Terminal) error {
+	if err := c.Check(); err != nil {
+		return usage("%w", err)
+	}
 	log := newLogger(&c.Config, terminal.Err)
 	s, err := server.Start(ctx, &c.Config, server.Options{Log: log})
 	if err != nil {

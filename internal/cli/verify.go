@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 )
 
 type verifyCommand struct {
@@ -39,8 +37,7 @@ func (c *verifyCommand) Run(ctx context.Context, terminal Terminal) error {
 		if err != nil {
 			return err
 		}
-		// A copy from a log or a proxy may start with the request line.
-		given = append(given, slices.DeleteFunc(strings.Split(string(text), "\n"), func(l string) bool { return !strings.Contains(l, ":") })...)
+		given = append(given, savedHeaders(text)...)
 	}
 	header, err := parseHeaders(given)
 	if err != nil {

@@ -40,9 +40,9 @@ func TestVerifyNamesTheMistake(t *testing.T) {
 		{"standard --at=2h", "--ignore-age", same, secret, 0, "is valid"},
 	} {
 		args := append([]string{"profile", "preview", "--json", "--secret=" + secret}, strings.Fields(c.signedAs)...)
-		request, headers := objects[preview](run(t, "", args...).wants(0))[0], []string{"\uFEFFPOST /hooks HTTP/1.1"}
+		request, headers := objects[preview](run(t, "", args...).wants(0))[0], []string{"\uFEFFPOST /hooks HTTP/1.1", ":method: POST"}
 		for name, value := range request.Headers {
-			headers = append(headers, name+": "+value)
+			headers = append(headers, "> "+name+": "+value) // as curl -v prints it
 		}
 		args = append([]string{"verify", "--secret=" + c.secret, "--headers", testkit.WriteFile(t, "headers.txt", strings.Join(headers, "\r\n"))}, strings.Fields(c.verifiedAs)...)
 		verified := run(t, c.alter(request.Body), args...).wants(c.code, c.want)
@@ -53,6 +53,7 @@ func TestVerifyNamesTheMistake(t *testing.T) {
 func TestPreviewRefusesWhatTheProfileWould(t *testing.T) {
 	t.Parallel()
 	run(t, "", "profile", "preview", "flat", `--data={"event":1}`).wants(3, "--data", "event")
+	run(t, "", "profile", "preview", "--type=order.*").wants(3, "--type: must not hold *")
 	run(t, "", "profile", "preview", "none").wants(2, "flat, simple, standard, timestamped")
 	run(t, "", "profile", "preview", "simple", "--at=2027-01-01T12:00:00Z", "--data=[1]").wants(0,
 		`{"event":"order.paid","timestamp":"2027-01-01T12:00:00.000Z","data":[1]}`, "5s 30s 5m\n")

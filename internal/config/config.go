@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/kong"
 
@@ -79,6 +81,17 @@ func Parse(flags ...string) (*Config, error) {
 	return config, err
 }
 
+// IsSetting reports whether a flag is one of Config's, and not a command's own.
+func IsSetting(flag *kong.Flag) bool { return settingNames()[flag.Name] }
+
+var settingNames = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for _, flag := range kong.Must(&Config{}, kong.NoDefaultHelp()).Model.Flags {
+		names[flag.Name] = true
+	}
+	return names
+})
+
 // Profiles returns the built-in profiles and the file's.
 func (c *Config) Profiles() (profile.Set, error) {
 	set, err := profile.Load(c.Brand, c.CustomProfiles)
@@ -100,9 +113,10 @@ func (c *Config) Check() error {
 		{c.DatabaseURL != "" && len(c.EncryptionKeys) == 0,
 			"--encryption-keys: is required with PostgreSQL, and the same on every node; make one with: openssl rand -base64 32"},
 		{c.DatabaseURL == "" && c.Data == "", "--data: must name a folder"},
+		{strings.HasPrefix(c.Data, "~"), "--data: only a shell expands ~; write the whole path"},
 		{c.AdminKey != strings.TrimSpace(c.AdminKey), "--admin-key: must not start or end with white space"},
 		{c.Brand == "" || webhook.CheckLine("", c.Brand, webhook.MaxName) != nil, "--brand: must be a short line of text"},
-		{c.PublicURL != "" && !IsWebURL(c.PublicURL), "--public-url: must look like https://hooks.example.com"},
+		{c.PublicURL != "" && !IsWebURL(c.PublicURL) || strings.ContainsAny(c.PublicURL, "?#"), "--public-url: must look like https://hooks.example.com"},
 		{c.OTLPEndpoint != "" && !IsWebURL(c.OTLPEndpoint), "--otlp-endpoint: must look like http://localhost:4318"},
 		{c.SMTPURL != "" && c.SMTPFrom == "", "--smtp-from: is required with --smtp-url"},
 		{c.Lease.Seconds() < 3, "--lease: must be at least 3s"},
@@ -125,7 +139,8 @@ func (c *Config) Check() error {
 
 func isAddress(text string) bool {
 	_, port, err := net.SplitHostPort(text)
-	return err == nil && port != ""
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	return err == nil && portErr == nil
 }
 
 // IsWebURL reports whether text is an http:// or https:// URL with a host.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -32,7 +33,9 @@ func (c *Config) BeforeReset(ctx *kong.Context) error {
 func (c *Config) BeforeResolve(ctx *kong.Context) error {
 	flags := map[string]*kong.Flag{}
 	for _, flag := range ctx.Flags() {
-		flags[fileKey(flag)] = flag
+		if IsSetting(flag) {
+			flags[fileKey(flag)] = flag
+		}
 	}
 	path, _ := ctx.FlagValue(flags["config"]).(string)
 	if path == "" {
@@ -43,7 +46,8 @@ func (c *Config) BeforeResolve(ctx *kong.Context) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	ctx.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		if value := values[fileKey(flag)]; value != "" && len(flag.Tag.Envs) == 0 {
+		hasVariable := len(flag.Tag.Envs) > 0 // BeforeReset has left only those that are set
+		if value := values[fileKey(flag)]; value != "" && !hasVariable {
 			return value, nil
 		}
 		return nil, nil
@@ -76,7 +80,7 @@ func (c *Config) readFile(path string, flags map[string]*kong.Flag) (map[string]
 			c.CustomProfiles = mapping
 		case key == "profiles":
 			return nil, errors.New("profiles: must map names to profiles")
-		case flag == nil || key == "config" || key == "help":
+		case flag == nil || key == "config":
 			return nil, fmt.Errorf("unknown key %.60q; keys are the flags of `hookline serve --help`, with _ for -", key)
 		default:
 			if values[key], err = flagText(flag, value, nodes[key]); err != nil {
@@ -87,13 +91,19 @@ func (c *Config) readFile(path string, flags map[string]*kong.Flag) (map[string]
 	return values, nil
 }
 
+var (
+	yamlPosition = regexp.MustCompile(`^\[(\d+):(\d+)\] `)
+	variableName = regexp.MustCompile(`\$\{\w+\}`)
+)
+
 func decodeYAML[T any](text []byte) (document map[string]T, err error) {
 	if !utf8.Valid(text) {
 		return nil, errors.New("must be saved as UTF-8")
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.New(yaml.FormatError(err, false, false)) // without the lines around it, which may hold secrets
+		cause := yaml.FormatError(err, false, false) // without the lines around it, which may hold secrets
+		return nil, errors.New("is not valid YAML: " + yamlPosition.ReplaceAllString(cause, "line $1, column $2: "))
 	}
 	var more any
 	if _ = decoder.Decode(&more); more != nil {
@@ -131,6 +141,9 @@ func flagText(flag *kong.Flag, value any, node ast.Node) (text string, err error
 	}
 	if text == "" {
 		return "", nil
+	}
+	if variableName.MatchString(text) { // or "${KEY}" itself would become the admin key
+		return "", fmt.Errorf("variables are not expanded in this file; leave the key out, and set %s_%s", EnvPrefix, strings.ToUpper(fileKey(flag)))
 	}
 	given := &kong.DecodeContext{Value: flag.Value, Scan: kong.Scan().PushTyped(text, kong.FlagValueToken)}
 	return text, flag.Mapper.Decode(given, reflect.New(flag.Target.Type()).Elem())

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"net/netip"
 	"strings"
@@ -29,8 +30,9 @@ const MaxSize = 512 << 20
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Size) UnmarshalText(text []byte) error {
 	size, err := humanize.ParseBytes(string(text))
-	if err != nil || size == 0 || size > MaxSize {
-		return errors.New("must be a size from 1 byte to 512MiB, such as 64KiB")
+	// The library drops commas, and would read 1,5MiB as 15MiB.
+	if err != nil || size == 0 || size > MaxSize || bytes.ContainsRune(text, ',') {
+		return errors.New("must be a size from 1 byte to 512MiB, such as 64KiB or 1.5MiB")
 	}
 	*s = Size(size)
 	return nil

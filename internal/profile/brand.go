@@ -1,7 +1,7 @@
 package profile
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -24,13 +24,12 @@ type brand struct {
 	token string
 }
 
-func newBrand(name string) (brand, error) {
+// defaultToken stands in for a name with no Latin letter or digit.
+const defaultToken = "Hookline"
+
+func newBrand(name string) brand {
 	plain := accents.ReplaceAllString(norm.NFD.String(name), "")
-	token := strings.Join(asciiWords.FindAllString(plain, -1), "-")
-	if token == "" {
-		return brand{}, fmt.Errorf("brand: %q needs a Latin letter or a digit, because header names are made from it", name)
-	}
-	return brand{name: name, token: token}, nil
+	return brand{name: name, token: cmp.Or(strings.Join(asciiWords.FindAllString(plain, -1), "-"), defaultToken)}
 }
 
 func (b brand) fillHeader(text string) string {

@@ -30,11 +30,7 @@ func (s Set) Names() []string { return slices.Sorted(maps.Keys(s)) }
 // value of "profiles" in the configuration file. An error starts with the path
 // of the setting at fault.
 func Load(brandName string, custom map[string]any) (Set, error) {
-	brand, err := newBrand(brandName)
-	if err != nil {
-		return nil, err
-	}
-	l := loader{brand: brand, resolved: map[string]settings{}, set: Set{}}
+	l := loader{brand: newBrand(brandName), resolved: map[string]settings{}, set: Set{}}
 	if err := yaml.Unmarshal(builtinYAML, &l.written); err != nil {
 		return nil, fmt.Errorf("read the built-in profiles: %w", err)
 	}

@@ -143,6 +143,7 @@ func TestBadProfileIsNamed(t *testing.T) {
 func TestBrand(t *testing.T) {
 	for _, c := range []struct{ brand, inHeaders, inJSON string }{
 		{"Acme Corp", "Acme-Corp", "Acme Corp"},
+		{"日本", "Hookline", "日本"},
 		{"Café & Söhne, Inc.", "Cafe-Sohne-Inc", "Café & Söhne, Inc."},
 		{"a\"\r\nb: c", "a-b-c", `a\"\r\nb: c`},
 	} {
@@ -153,11 +154,6 @@ func TestBrand(t *testing.T) {
 		p := set["simple"]
 		if p.Headers.Type != "X-"+c.inHeaders+"-Event" || p.UserAgent != c.inHeaders+"-Webhook/1.0" || !strings.Contains(p.Test.Data, c.inJSON) {
 			t.Errorf("%q: got %s, %s and %s", c.brand, p.Headers.Type, p.UserAgent, p.Test.Data)
-		}
-	}
-	for _, brand := range []string{"", "日本"} {
-		if _, err := profile.Load(brand, nil); err == nil || !strings.HasPrefix(err.Error(), "brand: ") {
-			t.Errorf("%q: got %v", brand, err)
 		}
 	}
 }

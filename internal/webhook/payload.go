@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
@@ -25,10 +26,11 @@ func CheckJSON(text []byte, maxDepth, outerLevels int) error {
 		return nil
 	}
 	// The syntax error's own text would quote the input.
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok && syntax.Offset < int64(len(text)) {
+	syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage)))
+	if ok && !strings.HasPrefix(syntax.Error(), "unexpected end") {
 		return malformed("the JSON is malformed at byte %d", syntax.Offset)
 	}
-	return malformed("the JSON is malformed: it is empty, or ends wrongly")
+	return malformed("the JSON is malformed: it is empty, or ends too soon")
 }
 
 func malformed(format string, args ...any) error {
