@@ -58,7 +58,8 @@ func (s *Store) Import(ctx context.Context, actor string, workspaces []string, d
 
 func (in *Import) hold(ids []string) error {
 	t := in.change.tx
-	found, err := column[string](t.rows(`SELECT public_id FROM hookline.workspaces WHERE public_id = ANY($1) ORDER BY id FOR UPDATE`, ids))
+	// Without the arithmetic, PostgreSQL would spare itself a sort by reading every workspace in order.
+	found, err := column[string](t.rows(`SELECT public_id FROM hookline.workspaces WHERE public_id = ANY($1) ORDER BY id + 0 FOR UPDATE`, ids))
 	if err != nil || len(found) == 0 {
 		return err
 	}
