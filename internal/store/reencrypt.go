@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -22,75 +24,137 @@ type sealedSecret struct {
 	sealed []byte
 }
 
+func (row *sealedSecret) columns() []any { return []any{&row.owner, &row.kind, &row.tag, &row.sealed} }
+
+// keyMigration is what one batch leaves for the next, so that it need not read
+// every secret again. A node that lacks it only does more work.
+type keyMigration struct {
+	mu        sync.Mutex
+	reached   int64 // the last owner that a batch took
+	counted   int   // how many remained when they were last counted
+	remaining int
+}
+
 // Reencrypt moves a batch of secrets to the first key. Their values stay the
 // same, so nothing that is cached or being sent is affected.
 func (s *Store) Reencrypt(ctx context.Context, actor string, limit int) (out resource.Reencryption, err error) {
-	tags, err := column[[]byte](s.read(ctx).rows(`SELECT DISTINCT key_tag `+toMove, s.ring.Tag()))
-	if err != nil || len(tags) == 0 {
+	tags, err := s.KeyTags(ctx)
+	if err != nil {
 		return out, err
 	}
 	if slices.ContainsFunc(tags, func(tag []byte) bool { return !s.ring.Has(tag) }) {
 		return out, errKeyMissing
 	}
+	if !slices.ContainsFunc(tags, func(tag []byte) bool { return !bytes.Equal(tag, s.ring.Tag()) }) {
+		return out, nil
+	}
+	m := &s.migration
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	err = s.Change(ctx, actor, func(c *Change) error {
-		// Rows are read under their locks, so a rotation is never overwritten. One
-		// that is being rotated now is passed over, which also rules out a deadlock.
-		batch, err := collect(c.tx.rows(`SELECT owner, kind, key_tag, sealed `+toMove+` ORDER BY tries, owner LIMIT $2 FOR UPDATE SKIP LOCKED`,
-			s.ring.Tag(), limit), func(row *sealedSecret) []any { return []any{&row.owner, &row.kind, &row.tag, &row.sealed} })
+		batch, err := m.nextBatch(c.tx, limit)
 		if err != nil {
 			return err
 		}
-		for _, row := range batch {
-			if err := c.tx.reseal(row, &out); err != nil {
-				return err
-			}
-		}
-		if out.Reencrypted+out.Skipped() == 0 {
-			return nil
+		if err := c.tx.reseal(batch, &out); err != nil || out.Reencrypted+out.Skipped() == 0 {
+			return err
 		}
 		return c.Audit("secrets.reencrypted", "")
 	})
 	if err != nil {
 		return resource.Reencryption{}, err
 	}
-	return out, s.read(ctx).row(`SELECT count(*) `+toMove, s.ring.Tag()).scan(&out.Remaining)
+	// A count reads every secret, so it is repeated only as each tenth goes, and at the end.
+	done := out.Reencrypted + out.Skipped()
+	if m.remaining -= done; done < limit || m.remaining <= m.counted*9/10 {
+		err = s.read(ctx).row(`SELECT count(*) `+toMove, s.ring.Tag()).scan(&m.counted)
+		m.remaining = m.counted
+	}
+	out.Remaining = m.remaining
+	return out, err
 }
 
-// reseal moves one secret or says why not, and counts the outcome.
-func (t *tx) reseal(row sealedSecret, counts *resource.Reencryption) error {
-	const where = ` WHERE owner = $1 AND kind = $2`
-	ring, name := t.store.ring, secretRow(row.owner, row.kind)
-	if !ring.Has(row.tag) { // sealed by another node since the batch began
-		return errKeyMissing
+// nextBatch reads rows under their locks, so a rotation is never overwritten. One
+// that is being rotated now is passed over, which also rules out a deadlock.
+func (m *keyMigration) nextBatch(t *tx, limit int) ([]sealedSecret, error) {
+	const selected, locked = `SELECT owner, kind, key_tag, sealed ` + toMove, ` LIMIT $2 FOR UPDATE SKIP LOCKED`
+	tag := t.store.ring.Tag()
+	batch, err := collect(t.rows(selected+` AND tries = 0 AND owner >= $3 ORDER BY owner`+locked, tag, limit, m.reached), (*sealedSecret).columns)
+	if err == nil && len(batch) < limit { // what is left was passed over, or has failed before
+		batch, err = collect(t.rows(selected+` ORDER BY tries, owner`+locked, tag, limit), (*sealedSecret).columns)
 	}
-	plain, err := ring.Open(row.sealed, name)
-	if err != nil {
+	if len(batch) > 0 {
+		m.reached = batch[len(batch)-1].owner
+	}
+	return batch, err
+}
+
+const whereSecret = ` WHERE owner = $1 AND kind = $2`
+
+// reseal moves secrets or says why not, and counts the outcomes.
+func (t *tx) reseal(batch []sealedSecret, counts *resource.Reencryption) error {
+	ring := t.store.ring
+	var resealed []sealedSecret
+	for _, row := range batch {
+		if !ring.Has(row.tag) { // sealed by another node since the batch began
+			return errKeyMissing
+		}
+		name := secretRow(row.owner, row.kind)
+		if plain, err := ring.Open(row.sealed, name); err == nil {
+			resealed = append(resealed, sealedSecret{row.owner, row.kind, ring.Tag(), ring.Seal(plain, name)})
+			continue
+		}
 		*skippedCount(counts, row.kind)++
-		return t.exec(`UPDATE hookline.secrets SET unreadable = TRUE`+where, row.owner, string(row.kind))
+		if err := t.exec(`UPDATE hookline.secrets SET unreadable = TRUE`+whereSecret, row.owner, string(row.kind)); err != nil {
+			return err
+		}
 	}
-	failure, err := t.try(`UPDATE hookline.secrets SET key_tag = $3, sealed = $4, tries = 0`+where,
-		row.owner, string(row.kind), ring.Tag(), ring.Seal(plain, name))
-	if err != nil {
+	return t.saveResealed(resealed, counts)
+}
+
+var updateSealed = bulkUpdate("hookline.secrets", "owner bigint, kind text, key_tag bytea, sealed bytea",
+	"key_tag = r.key_tag, sealed = r.sealed, tries = 0", "t.owner = r.owner AND t.kind = r.kind")
+
+// saveResealed writes secrets together or, if that fails, one at a time.
+func (t *tx) saveResealed(secrets []sealedSecret, counts *resource.Reencryption) error {
+	var rows [][]any
+	for _, row := range secrets {
+		rows = append(rows, []any{row.owner, string(row.kind), row.tag, row.sealed})
+	}
+	failure, err := t.try(updateSealed, rows)
+	switch {
+	case err != nil:
 		return err
-	}
-	if failure == nil {
-		counts.Reencrypted++
+	case failure == nil:
+		counts.Reencrypted += len(secrets)
 		return nil
+	case len(secrets) == 1:
+		row := secrets[0]
+		t.store.log.Warn("a secret could not be moved to the new key; it will be tried again", "secret", secretRow(row.owner, row.kind), "error", failure)
+		counts.FailedTransient++
+		return t.exec(`UPDATE hookline.secrets SET tries = tries + 1`+whereSecret, row.owner, string(row.kind))
 	}
-	t.store.log.Warn("a secret could not be moved to the new key; it will be tried again", "secret", name, "error", failure)
-	counts.FailedTransient++
-	return t.exec(`UPDATE hookline.secrets SET tries = tries + 1`+where, row.owner, string(row.kind))
+	for one := range slices.Chunk(secrets, 1) {
+		if err := t.saveResealed(one, counts); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // try runs a statement whose failure need not end the transaction. Err is set if it did.
-func (t *tx) try(statement string, args ...any) (failure, err error) {
+func (t *tx) try(statement *bulk, rows [][]any) (failure, err error) {
 	if err := t.exec(`SAVEPOINT attempt`); err != nil {
 		return nil, err
 	}
-	if failure = t.exec(statement, args...); failure != nil {
-		if t.exec(`ROLLBACK TO attempt`) != nil {
-			return failure, failure
-		}
+	if failure = t.bulk(statement, rows); failure == nil {
+		failure = t.exec(`RELEASE attempt`) // PostgreSQL is sent the rows only now
+	}
+	if failure == nil {
+		return nil, nil
+	}
+	if t.exec(`ROLLBACK TO attempt`) != nil {
+		return failure, failure
 	}
 	return failure, t.exec(`RELEASE attempt`)
 }

@@ -53,8 +53,14 @@ func (s *Store) openSecret(sealed []byte, owner int64, kind secretKind, into any
 }
 
 // KeyTags returns the tags of the encryption keys that stored secrets need.
-func (s *Store) KeyTags(ctx context.Context) ([][]byte, error) {
-	return column[[]byte](s.read(ctx).rows(`SELECT DISTINCT key_tag FROM hookline.secrets WHERE NOT unreadable`))
+// It steps from one to the next in their index, where DISTINCT would read every row.
+func (s *Store) KeyTags(ctx context.Context) (tags [][]byte, err error) {
+	for tag := []byte{0}; ; tags = append(tags, tag) {
+		err := s.readIndexed(ctx).row(`SELECT key_tag FROM hookline.secrets WHERE key_tag > $1 AND NOT unreadable ORDER BY key_tag LIMIT 1`, tag).scan(&tag)
+		if err != nil {
+			return tags, optional(err)
+		}
+	}
 }
 
 // checkKeys refuses to go on if no configured key has sealed anything here.

@@ -58,6 +58,8 @@ type Store struct {
 	profiles sync.Map // version → *profile.Profile
 	alerts   signal
 
+	migration keyMigration
+
 	stop       context.CancelFunc
 	background sync.WaitGroup
 }
