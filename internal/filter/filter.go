@@ -2,15 +2,11 @@
 package filter
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
 
 	"cel.dev/cel-go/cel"
-
-	"github.com/hookline/hookline/internal/webhook"
 )
 
 const (
@@ -25,6 +21,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("event_type", cel.StringType),
 		cel.Variable("subject", cel.StringType),
 		cel.Variable("data", cel.DynType),
+		cel.CustomTypeAdapter(adapter{}),
 		cel.CrossTypeNumericComparisons(true),
 		cel.ParserExpressionSizeLimit(maxLength),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), fewComputedItems{}),
@@ -54,42 +51,6 @@ func Compile(expression string) (*Filter, error) {
 	program, err := env.Program(ast, cel.CustomDecoratorV2(mixNumbers),
 		cel.CostTracking(costs{}), cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	return &Filter{program}, err
-}
-
-// Input is an event as filters see it. Its data is decoded when one first asks
-// for it, and only once however many endpoints have a filter.
-type Input map[string]any
-
-// NewInput prepares an event.
-func NewInput(event *webhook.Event) Input {
-	return Input{"event_type": event.Type, "subject": event.Subject, "data": sync.OnceValue(func() any {
-		decoder := json.NewDecoder(bytes.NewReader(event.Data))
-		decoder.UseNumber()
-		var data any
-		_ = decoder.Decode(&data) // an inbound body that is not JSON is null
-		return withNumbers(data)
-	})}
-}
-
-// withNumbers keeps whole numbers exact, which float64 would not do for large ids.
-func withNumbers(value any) any {
-	switch v := value.(type) {
-	case json.Number:
-		if whole, err := v.Int64(); err == nil {
-			return whole
-		}
-		fraction, _ := v.Float64() // out of range is infinite
-		return fraction
-	case []any:
-		for i := range v {
-			v[i] = withNumbers(v[i])
-		}
-	case map[string]any:
-		for name := range v {
-			v[name] = withNumbers(v[name])
-		}
-	}
-	return value
 }
 
 // Passes reports whether the event should be delivered. It should when the

@@ -53,10 +53,39 @@ func TestAFailingFilterPassesTheEvent(t *testing.T) {
 		{`data.total`, `{"total":1}`, "not true or false"},
 		{`1 / data.n == 1`, `{"n":0}`, "division by zero"},
 		{`data.a * data.b > 1`, `{"a":"2","b":1.5}`, "no such overload"},
-		{`data.a == 1`, `a=1&b=2`, "no such key"},
 	} {
 		if passes, err := judge(t, c.expression, c.data); !passes || err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s gave %v, %v; want true and %q", c.expression, passes, err, c.want)
+		}
+	}
+}
+
+func TestDataIsTheSameAtEveryDepth(t *testing.T) {
+	const value = `{"id":9007199254740993, "n":1, "n":-2.5e1, "\u0061\"":"\ud83d\ude00\n", "rest":[ null,true,false,{},[],"]}" ]}`
+	const want = `{"id":9007199254740993, "n":-25, "a\"":"😀\n", "rest":[null,true,false,{},[],"]}"]}`
+	data, path := value, "data"
+	for depth := range lazyLevels + 2 {
+		for _, expression := range []string{path + " == " + want, want + " == " + path, path + ".id != 9007199254740992", "[] in " + path + ".rest"} {
+			if passes, err := judge(t, expression, " "+data+"\n"); !passes || err != nil {
+				t.Errorf("%s gave %v, %v", expression, passes, err)
+			}
+		}
+		if depth%2 == 0 {
+			data, path = `{"in":`+data+`}`, `data["in"]`+strings.TrimPrefix(path, "data")
+		} else {
+			data, path = `[0,`+data+`]`, `data[1]`+strings.TrimPrefix(path, "data")
+		}
+	}
+}
+
+func TestAnInboundBodyThatIsNotJSONIsNull(t *testing.T) {
+	f, err := Compile(`data == null`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for body, want := range map[string]bool{`a=1&b=2`: true, `total=1`: true, `{"a":1`: true, ``: true, `{"a":1}`: false} {
+		if got, err := f.Passes(NewInput(&webhook.Event{Source: "s", Data: []byte(body)})); got != want || err != nil {
+			t.Errorf("%q gave %v, %v; want %v", body, got, err, want)
 		}
 	}
 }

@@ -1,0 +1,118 @@
+package filter
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"sync"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"github.com/tidwall/gjson"
+
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// lazyLevels is how deep data is decoded piece by piece. Each such level reads
+// the text below it once more, so what is deeper is decoded in one go.
+const lazyLevels = 4
+
+// Input is an event as filters see it. A part of its data is decoded when one
+// first asks for it, and only once however many endpoints have a filter. It is
+// not safe for concurrent use.
+type Input map[string]any
+
+// NewInput prepares an event.
+func NewInput(event *webhook.Event) Input {
+	return Input{"event_type": event.Type, "subject": event.Subject, "data": sync.OnceValue(func() any {
+		if event.Source != "" && !json.Valid(event.Data) { // published data has been checked, but an inbound body can be anything
+			return nil
+		}
+		return valueOf(gjson.ParseBytes(event.Data), 0)
+	})}
+}
+
+// part is an object or a list that no filter may ever look into.
+type part struct {
+	text  string
+	level int
+	value ref.Val
+}
+
+// adapter has CEL decode the parts that it comes to.
+type adapter struct{}
+
+func (a adapter) NativeToValue(native any) ref.Val {
+	switch v := native.(type) {
+	case *part:
+		if v.value == nil {
+			v.value = a.NativeToValue(v.open())
+		}
+		return v.value
+	case map[string]any:
+		return types.NewStringInterfaceMap(a, v)
+	case []any:
+		return types.NewDynamicList(a, v)
+	}
+	return types.DefaultTypeAdapter.NativeToValue(native)
+}
+
+// valueOf decodes a plain value, and leaves any other for later.
+func valueOf(found gjson.Result, level int) any {
+	switch found.Type {
+	case gjson.JSON:
+		return &part{text: found.Raw, level: level}
+	case gjson.Number:
+		return number(found.Raw)
+	default:
+		return found.Value()
+	}
+}
+
+func (p *part) open() any {
+	whole := gjson.Parse(p.text)
+	switch {
+	case p.level == lazyLevels:
+		decoder := json.NewDecoder(strings.NewReader(p.text))
+		decoder.UseNumber()
+		var value any
+		_ = decoder.Decode(&value) // it is valid
+		return withNumbers(value)
+	case whole.IsArray():
+		var items []any
+		for _, item := range whole.ForEach {
+			items = append(items, valueOf(item, p.level+1))
+		}
+		return items
+	}
+	members := map[string]any{}
+	for name, member := range whole.ForEach {
+		members[name.Str] = valueOf(member, p.level+1)
+	}
+	return members
+}
+
+// number keeps a whole number exact, which float64 would not do for a large id.
+func number(text string) any {
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return whole
+	}
+	fraction, _ := strconv.ParseFloat(text, 64) // out of range is infinite
+	return fraction
+}
+
+func withNumbers(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		return number(string(v))
+	case []any:
+		for i := range v {
+			v[i] = withNumbers(v[i])
+		}
+	case map[string]any:
+		for name := range v {
+			v[name] = withNumbers(v[name])
+		}
+	}
+	return value
+}
