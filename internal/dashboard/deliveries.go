@@ -21,9 +21,7 @@ func listDeliveries(v *visit) (err error) {
 	v.prefill(v.request.Form)
 	data := map[string]any{"Statuses": statusOptions()}
 	if v.Workspace != nil {
-		if data["Endpoints"], data["EndpointOptions"], err = v.endpointsByID(); err != nil {
-			return err
-		}
+		data["EndpointOptions"] = v.endpointOptions()
 	}
 	if data["Catalog"], err = v.catalog(); err != nil {
 		return err

@@ -1,6 +1,8 @@
 package dashboard
 
 import (
+	"slices"
+
 	"github.com/hookline/hookline/internal/access"
 	"github.com/hookline/hookline/internal/service"
 	"github.com/hookline/hookline/internal/store"
@@ -23,11 +25,11 @@ func listEndpoints(v *visit) error {
 		if !v.Can(access.Read) {
 			break
 		}
-		stats, err := v.service.EndpointStats(v.ctx, v.Scope, row.ID)
+		series, err := v.service.EndpointSeries(v.ctx, v.Scope, row.ID, day)
 		if err != nil {
 			return err
 		}
-		steps, total := lastDay.cut(stats.Series, v.service.Now())
+		steps, total := lastDay.cut(series, v.service.Now())
 		rows.Data[i].Sparkline, rows.Data[i].Day = sparkline(steps), total
 	}
 	limit := v.service.DescribeWorkspace(v.Workspace).EndpointLimit
@@ -117,12 +119,17 @@ func showInsights(v *visit) error {
 	return v.show("insights", map[string]any{"Stats": stats, "Activity": v.activity(stats.Series, periods...)})
 }
 
-// endpointsByID returns the workspace's endpoints, to name them in other lists.
-func (v *visit) endpointsByID() (map[string]resource.Endpoint, []option, error) {
-	endpoints, err := whole(v, (*service.Service).Endpoints)
-	byID, options := map[string]resource.Endpoint{}, []option{}
-	for _, e := range endpoints {
-		byID[e.ID], options = e, append(options, option{e.ID, named(e)})
+// EndpointName names one of the workspace's endpoints in another list. It is "" for a deleted one.
+func (v *visit) EndpointName(id string) string {
+	if e := v.Workspace.Endpoint(id); e != nil {
+		return named(service.Outline(e))
 	}
-	return byID, options, err
+	return ""
+}
+
+func (v *visit) endpointOptions() (options []option) {
+	for _, e := range slices.Backward(v.Workspace.Endpoints) {
+		options = append(options, option{e.ID, named(service.Outline(e))})
+	}
+	return options
 }

@@ -16,11 +16,7 @@ func showEvent(v *visit) error {
 	if err != nil {
 		return err
 	}
-	endpoints, _, err := v.endpointsByID()
-	if err != nil {
-		return err
-	}
-	return v.show("event", map[string]any{"Event": event, "Page": deliveries, "Endpoints": endpoints})
+	return v.show("event", map[string]any{"Event": event, "Page": deliveries})
 }
 
 func showEventForm(v *visit) error {

@@ -44,11 +44,12 @@ func showSource(v *visit) error {
 	if err != nil {
 		return err
 	}
-	endpoints, err := whole(v, (*service.Service).Endpoints)
-	if err != nil {
-		return err
+	var endpoints []resource.Endpoint
+	for _, e := range slices.Backward(v.Workspace.Endpoints) {
+		if slices.Contains(e.Sources, source.ID) {
+			endpoints = append(endpoints, service.Outline(e))
+		}
 	}
-	endpoints = slices.DeleteFunc(endpoints, func(e resource.Endpoint) bool { return !slices.Contains(e.Sources, source.ID) })
 	v.prefill(url.Values{"description": {source.Description}})
 	v.prefill(defaultOverlap)
 	return v.show("source", map[string]any{"Source": source, "Refusals": refusals, "Endpoints": endpoints})

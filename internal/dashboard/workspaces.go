@@ -89,11 +89,7 @@ func listNotifications(v *visit) error {
 	if err != nil {
 		return err
 	}
-	endpoints, _, err := v.endpointsByID()
-	if err != nil {
-		return err
-	}
-	return v.show("notifications", map[string]any{"Page": page, "Endpoints": endpoints})
+	return v.show("notifications", page)
 }
 
 func markNotificationsRead(v *visit) error {

@@ -57,7 +57,7 @@ func (s *Service) saveEndpoint(ctx context.Context, scope Scope, draft endpointD
 		return out, false, err
 	}
 	// The secret is shown only once, so a failed read must not lose this answer.
-	traffic, _ := s.store.Traffic(ctx, scope.Workspace.Key)
+	traffic, _ := s.store.Traffic(ctx, built.Endpoint)
 	out = describeEndpoint(built.Endpoint, traffic[built.Key])
 	out.SigningSecret = built.generatedSecret
 	return out, built.created, nil
@@ -119,7 +119,7 @@ func (s *Service) Endpoint(ctx context.Context, scope Scope, id string) (resourc
 	if err != nil {
 		return resource.Endpoint{}, err
 	}
-	describe, err := s.endpointDescriber(ctx, scope)
+	describe, err := s.endpointDescriber(ctx, scope, endpoint)
 	return describe(endpoint), err
 }
 
@@ -129,12 +129,12 @@ func (s *Service) Endpoints(ctx context.Context, scope Scope, paging resource.Pa
 	if err != nil {
 		return resource.Page[resource.Endpoint]{}, err
 	}
-	describe, err := s.endpointDescriber(ctx, scope)
+	describe, err := s.endpointDescriber(ctx, scope, page.Data...)
 	return store.MapPage(page, describe), err
 }
 
-func (s *Service) endpointDescriber(ctx context.Context, scope Scope) (func(*webhook.Endpoint) resource.Endpoint, error) {
-	traffic, err := s.store.Traffic(ctx, scope.Workspace.Key)
+func (s *Service) endpointDescriber(ctx context.Context, scope Scope, endpoints ...*webhook.Endpoint) (func(*webhook.Endpoint) resource.Endpoint, error) {
+	traffic, err := s.store.Traffic(ctx, endpoints...)
 	return func(e *webhook.Endpoint) resource.Endpoint {
 		out := describeEndpoint(e, traffic[e.Key])
 		if !s.Can(scope, access.Read) {
@@ -144,16 +144,23 @@ func (s *Service) endpointDescriber(ctx context.Context, scope Scope) (func(*web
 	}, err
 }
 
+// Outline returns only what tells an endpoint from others, which needs no read.
+func Outline(e *webhook.Endpoint) resource.Endpoint {
+	out := resource.Endpoint{ID: e.ID, Description: e.Description}
+	if u, err := url.Parse(e.URL); err == nil {
+		out.Host = u.Host
+	}
+	return out
+}
+
 func describeEndpoint(e *webhook.Endpoint, traffic store.Traffic) resource.Endpoint {
-	out := resource.Endpoint{ID: e.ID, Description: e.Description, Status: resource.EndpointEnabled, EndpointDetail: &resource.EndpointDetail{
+	out := Outline(e)
+	out.Status, out.EndpointDetail = resource.EndpointEnabled, &resource.EndpointDetail{
 		URL: e.URL, EventTypes: e.EventTypes, Sources: append([]string{}, e.Sources...), Profile: e.Profile,
 		Enabled: !e.Disabled(), Paused: e.Paused, DisabledReason: nullable(e.DisabledReason), Headers: map[string]string{},
 		SigningSecretConfigured: e.Signing.Configured(), SecretUnreadable: e.Unreadable(),
 		RateLimit: e.RateLimit, MaxInFlight: e.MaxInFlight, Ordering: e.Ordering, Filter: e.Filter, FilterError: traffic.FilterError,
 		LastSequence: traffic.LastSequence, CreatedBy: nullable(e.CreatedBy), CreatedAt: webhook.TimeOf(e.Key), UpdatedAt: e.UpdatedAt,
-	}}
-	if u, err := url.Parse(e.URL); err == nil {
-		out.Host = u.Host
 	}
 	switch {
 	case e.Disabled():

@@ -20,17 +20,27 @@ func (s *Service) EndpointStats(ctx context.Context, scope Scope, id string) (re
 	if err != nil {
 		return resource.Stats{}, err
 	}
-	return s.stats(ctx, scope, e.Key)
+	return s.stats(ctx, s.store.LaneHours, e.Key)
+}
+
+// EndpointSeries returns an endpoint's attempts by hour, over a span that ends now.
+func (s *Service) EndpointSeries(ctx context.Context, scope Scope, id string, span time.Duration) ([]resource.Point, error) {
+	e, err := findEndpoint(scope.Workspace, id)
+	if err != nil {
+		return nil, err
+	}
+	hours, err := s.store.LaneHours(ctx, e.Key, s.Now().Add(-span))
+	return series(hours), err
 }
 
 // WorkspaceStats sums up the attempts of all of a workspace's endpoints and callbacks.
 func (s *Service) WorkspaceStats(ctx context.Context, scope Scope) (resource.Stats, error) {
-	return s.stats(ctx, scope, 0)
+	return s.stats(ctx, s.store.WorkspaceHours, scope.Workspace.Key)
 }
 
-func (s *Service) stats(ctx context.Context, scope Scope, lane int64) (resource.Stats, error) {
+func (s *Service) stats(ctx context.Context, read func(context.Context, int64, time.Time) ([]store.Bucket, error), key int64) (resource.Stats, error) {
 	hour := s.Now().Truncate(time.Hour)
-	hours, err := s.store.Hours(ctx, scope.Workspace.Key, lane, hour.Add(-30*day))
+	hours, err := read(ctx, key, hour.Add(-30*day))
 	var week, month webhook.Tally
 	for _, h := range hours {
 		if month.Add(h.Tally); !h.Start.Before(hour.Add(-7 * day)) {

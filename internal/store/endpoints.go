@@ -121,11 +121,14 @@ type Traffic struct {
 	FilterError  string
 }
 
-// Traffic returns the state of each of a workspace's endpoints, by key.
-func (s *Store) Traffic(ctx context.Context, workspace int64) (map[int64]Traffic, error) {
-	all := map[int64]Traffic{}
+// Traffic returns the state of some endpoints, by key.
+func (s *Store) Traffic(ctx context.Context, endpoints ...*webhook.Endpoint) (map[int64]Traffic, error) {
+	all, lanes := map[int64]Traffic{}, make([]int64, len(endpoints))
+	for i, e := range endpoints {
+		lanes[i] = e.Key
+	}
 	return all, s.read(ctx).rows(`SELECT id, last_position, failing_since, filter_error FROM hookline.lanes
-		WHERE workspace = $1 AND id > 0`, workspace).each(func(rows *sql.Rows) error {
+		WHERE id = ANY($1)`, lanes).each(func(rows *sql.Rows) error {
 		var lane int64
 		var t Traffic
 		err := rows.Scan(&lane, &t.LastSequence, instant{&t.FailingSince}, &t.FilterError)

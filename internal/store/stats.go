@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,7 +16,7 @@ type Bucket struct {
 }
 
 func (b *Bucket) columns() []any {
-	return []any{instant{&b.Start}, &b.Attempts, &b.Succeeded, &b.Duration}
+	return []any{instant{&b.Start}, &b.Attempts, &b.Succeeded, (*int64)(&b.Duration)}
 }
 
 var insertStats = bulkInsert("hookline.stats", "lane bigint, hour bigint, attempts bigint, succeeded bigint, duration_ns bigint", "")
@@ -33,18 +34,28 @@ func (l *laneRow) count(a *webhook.Attempt, now time.Time, rows [][]any) [][]any
 	return rows
 }
 
-// Hours returns the attempts of one of a workspace's lanes, or with 0 of all of them.
-func (s *Store) Hours(ctx context.Context, workspace, lane int64, since time.Time) ([]Bucket, error) {
-	lanes, args := `l.workspace = $2`, []any{since, workspace}
-	if lane != 0 {
-		lanes, args = lanes+` AND l.id = $3`, append(args, lane)
-	}
+// LaneHours returns the attempts of one lane.
+func (s *Store) LaneHours(ctx context.Context, lane int64, since time.Time) ([]Bucket, error) {
+	// The arithmetic keeps planners off the index of every lane's hours.
+	return hoursInOrder(s.readIndexed(ctx).rows(`SELECT hour, attempts, succeeded, duration_ns FROM hookline.stats WHERE lane = $2 AND hour + 0 >= $1
+		UNION ALL SELECT hour, attempts, succeeded, duration_ns FROM hookline.lanes WHERE id = $2 AND hour >= $1`, since, lane))
+}
+
+// WorkspaceHours returns the attempts of all of a workspace's lanes.
+func (s *Store) WorkspaceHours(ctx context.Context, workspace int64, since time.Time) ([]Bucket, error) {
 	// The arithmetic leaves planners one way in: from the lanes to their hours.
-	return collect(s.readIndexed(ctx).rows(`SELECT hour, CAST(sum(attempts) AS BIGINT), CAST(sum(succeeded) AS BIGINT), CAST(sum(duration_ns) AS BIGINT)
+	return hoursInOrder(s.readIndexed(ctx).rows(`SELECT hour, CAST(sum(attempts) AS BIGINT), CAST(sum(succeeded) AS BIGINT), CAST(sum(duration_ns) AS BIGINT)
 		FROM (SELECT s.hour, s.attempts, s.succeeded, s.duration_ns FROM hookline.lanes l JOIN hookline.stats s ON s.lane = l.id + 0
-				WHERE `+lanes+` AND s.hour + 0 >= $1
-			UNION ALL SELECT hour, attempts, succeeded, duration_ns FROM hookline.lanes l WHERE `+lanes+` AND hour >= $1) hours
-		GROUP BY hour ORDER BY hour`, args...), (*Bucket).columns)
+				WHERE l.workspace = $2 AND s.hour + 0 >= $1
+			UNION ALL SELECT hour, attempts, succeeded, duration_ns FROM hookline.lanes WHERE workspace = $2 AND hour >= $1) hours
+		GROUP BY hour`, since, workspace))
+}
+
+// hoursInOrder sorts here, since ORDER BY would draw a planner to the index of every lane's hours.
+func hoursInOrder(q query) ([]Bucket, error) {
+	hours, err := collect(q, (*Bucket).columns)
+	slices.SortFunc(hours, func(a, b Bucket) int { return a.Start.Compare(b.Start) })
+	return hours, err
 }
 
 // Minutes returns the attempts of the whole server.
