@@ -50,9 +50,12 @@ func (s *Store) APIKey(ctx context.Context, hash string) (*APIKey, error) {
 
 // APIKeys lists the keys of a workspace and of a member, where those are not 0.
 func (s *Store) APIKeys(ctx context.Context, workspace, member int64, paging resource.Paging) (resource.Page[APIKey], error) {
+	where, args := `k.id < $1 AND (k.member = $3 OR $3 = 0)`, []any{member}
+	if workspace != 0 { // with an OR, SQLite would read every workspace's keys
+		where, args = where+` AND k.workspace = $4`, append(args, workspace)
+	}
 	return list(s.read(ctx), paging, apiKeyColumns, func(k *APIKey, key int64) { k.Key = key },
-		selectAPIKeys+`(k.workspace = $3 OR $3 = 0) AND (k.member = $4 OR $4 = 0) AND k.id < $1 ORDER BY k.id DESC LIMIT $2`,
-		workspace, member)
+		selectAPIKeys+where+` ORDER BY k.id DESC LIMIT $2`, args...)
 }
 
 // AddAPIKey stores a new key.

@@ -20,17 +20,16 @@ type Profile struct {
 func (s *Store) PutProfiles(ctx context.Context, set profile.Set) (map[string]Profile, error) {
 	stored := map[string]Profile{}
 	return stored, s.write(ctx, func(t *tx) error {
-		used, err := column[string](t.rows(`SELECT profile FROM hookline.workspaces WHERE deleted_at = 0
-			UNION SELECT e.profile FROM hookline.endpoints e JOIN hookline.workspaces w ON w.id = e.workspace
-				WHERE e.deleted_at = 0 AND w.deleted_at = 0`))
-		if err != nil {
+		var missing string
+		err := t.row(`SELECT profile FROM hookline.workspaces WHERE deleted_at = 0 AND NOT profile = ANY($1)
+			UNION ALL SELECT profile FROM hookline.endpoints e WHERE deleted_at = 0 AND NOT profile = ANY($1)
+				AND (SELECT deleted_at FROM hookline.workspaces WHERE id = e.workspace) = 0
+			LIMIT 1`, set.Names()).scan(&missing)
+		if err == nil {
+			return fmt.Errorf("the profile %q is still in use, but the configuration lacks it; "+
+				"put it back, and move its workspaces and endpoints to another before removing it", missing)
+		} else if optional(err) != nil {
 			return err
-		}
-		for _, name := range used {
-			if set[name] == nil {
-				return fmt.Errorf("the profile %q is still in use, but the configuration lacks it; "+
-					"put it back, and move its workspaces and endpoints to another before removing it", name)
-			}
 		}
 		for _, name := range set.Names() {
 			definition := set[name].Encode()
