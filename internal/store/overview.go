@@ -30,10 +30,12 @@ func (s *Store) Backlog(ctx context.Context, limit int64) (b resource.Backlog, e
 
 // FailingEndpoints lists the endpoints that have been failing for longest.
 func (s *Store) FailingEndpoints(ctx context.Context, limit int) ([]resource.FailingEndpoint, error) {
-	return collect(s.read(ctx).rows(`SELECT w.public_id, e.public_id, l.failing_since / 1000 * 1000 FROM hookline.lanes l
-		CROSS JOIN hookline.endpoints e CROSS JOIN hookline.workspaces w
-		WHERE l.failing_since > 0 AND e.id = l.id AND e.deleted_at = 0 AND w.id = l.workspace AND w.deleted_at = 0
-		ORDER BY l.failing_since LIMIT $1`, limit),
+	// Not joins, for which PostgreSQL with stale statistics reads every endpoint.
+	return collect(s.read(ctx).rows(`SELECT workspace_id, endpoint_id, failing_since / 1000 * 1000 FROM (SELECT failing_since,
+				(SELECT public_id FROM hookline.workspaces WHERE id = l.workspace AND deleted_at = 0) AS workspace_id,
+				(SELECT public_id FROM hookline.endpoints WHERE id = l.id AND deleted_at = 0) AS endpoint_id
+			FROM hookline.lanes l WHERE failing_since > 0) failing
+		WHERE workspace_id IS NOT NULL AND endpoint_id IS NOT NULL ORDER BY failing_since LIMIT $1`, limit),
 		func(f *resource.FailingEndpoint) []any {
 			return []any{&f.WorkspaceID, &f.EndpointID, instant{&f.FailingSince}}
 		})
