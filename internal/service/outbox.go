@@ -69,6 +69,11 @@ func (r *relay) batch(ctx context.Context) (found bool, err error) {
 
 // judge gives rows their publications or refusals, and returns those that have one.
 func (r *relay) judge(ctx context.Context, rows []*store.OutboxRow) (judged []*store.OutboxRow, stuckErr error) {
+	ids := make([]string, len(rows))
+	for i, row := range rows {
+		ids[i] = row.Workspace
+	}
+	r.store.Preload(ctx, ids)
 	checked, began := guarded{}, time.Now()
 	for _, row := range rows {
 		if time.Since(began) > prepareTime {

@@ -33,6 +33,13 @@ func (s *Service) PublishBatch(ctx context.Context, caller access.Caller, events
 	if len(events) == 0 {
 		return out, webhook.Invalid("events", "needs at least one event")
 	}
+	if caller.Workspace == nil {
+		ids := make([]string, len(events))
+		for i, event := range events {
+			ids[i] = event.Workspace
+		}
+		s.store.Preload(ctx, ids)
+	}
 	publications, checked := make([]*store.Publication, len(events)), guarded{}
 	for i, event := range events {
 		if publications[i], err = s.prepareItem(ctx, caller, event, checked); err != nil {

@@ -54,8 +54,8 @@ func (c *Change) edit(where string, arg any) (*Edit, error) {
 	if err != nil {
 		return nil, orNotFound(err, "workspace")
 	}
-	workspace, err := c.tx.store.loadWorkspace(c.tx.conn, id)
-	return &Edit{c, workspace}, err
+	found, err := c.tx.store.loadWorkspaces(c.tx.conn, []string{id})
+	return &Edit{c, found[id]}, err
 }
 
 // Now returns the time of the transaction.

@@ -63,13 +63,13 @@ func (in *Import) hold(ids []string) error {
 	if err != nil || len(found) == 0 {
 		return err
 	}
+	all, err := t.store.loadWorkspaces(t.conn, found)
+	if err != nil {
+		return err
+	}
 	var keys, lanes []int64
 	byKey := map[int64]*ImportedWorkspace{}
-	for _, id := range found {
-		stored, err := t.store.loadWorkspace(t.conn, id)
-		if err != nil {
-			return err
-		}
+	for _, stored := range all {
 		w := in.add(new(*stored))
 		w.stored, w.Endpoints = stored, slices.Clone(stored.Endpoints)
 		byKey[w.Key], keys = w, append(keys, w.Key)

@@ -22,6 +22,7 @@ import (
 
 	"github.com/hookline/hookline/internal/clock"
 	"github.com/hookline/hookline/internal/keyring"
+	"github.com/hookline/hookline/internal/webhook"
 )
 
 // Options say which database to open, and how.
@@ -58,7 +59,9 @@ type Store struct {
 	profiles sync.Map // version → *profile.Profile
 	alerts   signal
 
-	migration keyMigration
+	workspaces   *gatherer[string, *webhook.Workspace]
+	workspaceIDs *gatherer[int64, string]
+	migration    keyMigration
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -75,6 +78,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{engine: engine, ring: opts.Keys, clock: opts.Clock, log: opts.Log, alerts: newSignal()}
+	s.workspaces, s.workspaceIDs = newGatherer(s.readWorkspaces), newGatherer(s.readWorkspaceIDs)
 	s.keys.slot = visitorSlot
 	s.node.init(cmp.Or(opts.Lease, defaultLease))
 	s.writer.init(engine.writers())

@@ -1,8 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -11,41 +14,94 @@ func workspaceKey(id string) cacheKey { return cacheKey{"workspace", id} }
 
 // Workspace returns a workspace's present state, which the caller must not change.
 func (s *Store) Workspace(ctx context.Context, id string) (*webhook.Workspace, error) {
-	return cached(ctx, s, workspaceKey(id), func(c conn) (*webhook.Workspace, error) { return s.loadWorkspace(c, id) })
+	return cached(ctx, s, workspaceKey(id), func(conn) (*webhook.Workspace, error) {
+		if webhook.CheckID("id", id) != nil { // other text could fail the read that it shares
+			return nil, webhook.NotFound("workspace")
+		}
+		w, err := s.workspaces.get(ctx, id)
+		return w, orNotFound(err, "workspace")
+	})
+}
+
+// Preload reads together those workspaces that Workspace would have to read one
+// by one. It leaves any failure for Workspace to meet.
+func (s *Store) Preload(ctx context.Context, ids []string) {
+	if !s.Current() {
+		return
+	}
+	entries := map[string]*cacheEntry{}
+	for _, id := range ids {
+		if key := workspaceKey(id); s.cache.lookup(key) == nil && webhook.CheckID("id", id) == nil {
+			entries[id] = s.cache.entry(key)
+		}
+	}
+	var err error
+	for some := range slices.Chunk(slices.Collect(maps.Keys(entries)), maxGathered) {
+		var found map[string]*webhook.Workspace
+		if err == nil {
+			found, err = s.readWorkspaces(ctx, some)
+		}
+		for _, id := range some {
+			if entry, w := entries[id], found[id]; w != nil {
+				entry.load.Do(func() { entry.value = w })
+			} else {
+				s.cache.discard(workspaceKey(id), entry)
+			}
+		}
+	}
 }
 
 // WorkspaceID returns the public id of a workspace that has not been deleted.
-func (s *Store) WorkspaceID(ctx context.Context, key int64) (id string, err error) {
-	err = s.read(ctx).row(`SELECT public_id FROM hookline.workspaces WHERE id = $1 AND deleted_at = 0`, key).scan(&id)
+func (s *Store) WorkspaceID(ctx context.Context, key int64) (string, error) {
+	id, err := s.workspaceIDs.get(ctx, key)
 	return id, orNotFound(err, "workspace")
 }
 
-// loadWorkspace reads in one statement, so that an edit is seen whole or not at
-// all: new credentials must never be paired with an old URL.
-func (s *Store) loadWorkspace(c conn, id string) (*webhook.Workspace, error) {
-	if webhook.CheckID("id", id) != nil {
-		return nil, webhook.NotFound("workspace")
-	}
-	w := &webhook.Workspace{ID: id}
-	var callback []byte
-	err := c.rows(`SELECT w.id, w.name, w.profile, w.endpoint_limit, w.allowed_networks, callback.sealed,
-			coalesce(e.id, 0), coalesce(e.public_id, ''), coalesce(e.url, ''), coalesce(e.description, ''),
-			coalesce(e.event_types, '[]'), coalesce(e.sources, '[]'), coalesce(e.profile, ''), coalesce(e.created_by, ''),
-			coalesce(e.disabled_reason, ''), coalesce(e.paused, FALSE), coalesce(e.rate_limit, 0), coalesce(e.max_in_flight, 0),
-			coalesce(e.ordering, ''), coalesce(e.event_filter, ''), e.updated_at, signing.sealed, credentials.sealed
-		FROM hookline.workspaces w
-		LEFT JOIN hookline.secrets callback ON callback.owner = w.id AND callback.kind = $2
-		LEFT JOIN hookline.endpoints e ON e.workspace = w.id AND e.deleted_at = 0
-		LEFT JOIN hookline.secrets signing ON signing.owner = e.id AND signing.kind = $3
-		LEFT JOIN hookline.secrets credentials ON credentials.owner = e.id AND credentials.kind = $4
-		WHERE w.public_id = $1 ORDER BY e.id`,
-		id, string(secretCallback), string(secretSigning), string(secretCredentials)).each(func(rows *sql.Rows) error {
-		e := &webhook.Endpoint{}
-		var signing, credentials []byte
-		err := rows.Scan(&w.Key, &w.Name, &w.Profile, &w.EndpointLimit, fromJSON{&w.Networks}, &callback,
+func (s *Store) readWorkspaceIDs(ctx context.Context, keys []int64) (map[int64]string, error) {
+	ids := make(map[int64]string, len(keys))
+	return ids, s.read(ctx).rows(`SELECT id, public_id FROM hookline.workspaces WHERE id = ANY($1) AND deleted_at = 0`, keys).each(func(rows *sql.Rows) error {
+		var key int64
+		var id string
+		err := rows.Scan(&key, &id)
+		ids[key] = id
+		return err
+	})
+}
+
+func (s *Store) readWorkspaces(ctx context.Context, ids []string) (map[string]*webhook.Workspace, error) {
+	return s.loadWorkspaces(s.read(ctx), ids)
+}
+
+// selectWorkspaces leaves PostgreSQL no join to choose: it would take longer to
+// plan them than to run them, and with stale statistics read whole tables.
+const selectWorkspaces = `SELECT w.id, w.public_id, w.name, w.profile, w.endpoint_limit, w.allowed_networks,
+		(SELECT sealed FROM hookline.secrets WHERE owner = w.id AND kind = $2),
+		coalesce(e.id, 0), coalesce(e.public_id, ''), coalesce(e.url, ''), coalesce(e.description, ''),
+		coalesce(e.event_types, '[]'), coalesce(e.sources, '[]'), coalesce(e.profile, ''), coalesce(e.created_by, ''),
+		coalesce(e.disabled_reason, ''), coalesce(e.paused, FALSE), coalesce(e.rate_limit, 0), coalesce(e.max_in_flight, 0),
+		coalesce(e.ordering, ''), coalesce(e.event_filter, ''), e.updated_at,
+		(SELECT sealed FROM hookline.secrets WHERE owner = e.id AND kind = $3),
+		(SELECT sealed FROM hookline.secrets WHERE owner = e.id AND kind = $4)
+	FROM hookline.workspaces w
+	/*sqlite: LEFT JOIN hookline.endpoints e ON e.workspace = w.id AND e.deleted_at = 0 */
+	/*postgres: LEFT JOIN LATERAL (SELECT * FROM hookline.endpoints WHERE workspace = w.id AND deleted_at = 0 OFFSET 0) e ON TRUE */
+	WHERE w.public_id = ANY($1)`
+
+// loadWorkspaces returns those that exist, by id. It reads in one statement, so that
+// an edit is seen whole or not at all: new credentials must never be paired with an old URL.
+func (s *Store) loadWorkspaces(c conn, ids []string) (map[string]*webhook.Workspace, error) {
+	found := make(map[string]*webhook.Workspace, len(ids))
+	err := c.rows(selectWorkspaces, ids, string(secretCallback), string(secretSigning), string(secretCredentials)).each(func(rows *sql.Rows) error {
+		w, e := &webhook.Workspace{}, &webhook.Endpoint{}
+		var callback, signing, credentials []byte
+		err := rows.Scan(&w.Key, &w.ID, &w.Name, &w.Profile, &w.EndpointLimit, fromJSON{&w.Networks}, &callback,
 			&e.Key, &e.ID, &e.URL, &e.Description, fromJSON{&e.EventTypes}, fromJSON{&e.Sources}, &e.Profile, &e.CreatedBy,
 			&e.DisabledReason, &e.Paused, &e.RateLimit, &e.MaxInFlight, &e.Ordering, &e.Filter, instant{&e.UpdatedAt}, &signing, &credentials)
-		if e.Key != 0 {
+		if found[w.ID] == nil {
+			w.CallbackSigning.Unreadable = !s.openSecret(callback, w.Key, secretCallback, &w.CallbackSigning)
+			found[w.ID] = w
+		}
+		if w = found[w.ID]; e.Key != 0 {
 			e.Signing.Unreadable = !s.openSecret(signing, e.Key, secretSigning, &e.Signing)
 			e.Credentials.Unreadable = !s.openSecret(credentials, e.Key, secretCredentials, &e.Credentials)
 			w.Endpoints = append(w.Endpoints, e)
@@ -55,11 +111,10 @@ func (s *Store) loadWorkspace(c conn, id string) (*webhook.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.Key == 0 {
-		return nil, webhook.NotFound("workspace")
+	for _, w := range found {
+		slices.SortFunc(w.Endpoints, func(a, b *webhook.Endpoint) int { return cmp.Compare(a.Key, b.Key) })
 	}
-	w.CallbackSigning.Unreadable = !s.openSecret(callback, w.Key, secretCallback, &w.CallbackSigning)
-	return w, nil
+	return found, nil
 }
 
 // SaveWorkspace stores the workspace's own settings.
