@@ -1,0 +1,175 @@
+package wide
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hookline/hookline/internal/keyring"
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/signature"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
+
+const (
+	samples = 21
+	// oneAttempt makes a delivery fail at once, so that there is something to replay.
+	oneAttempt = `{default_profile: once, profiles: {once: {extends: standard, retry: {schedule: []}, disable_after: never}}}`
+)
+
+// rig is a server, and a receiver that counts its requests.
+type rig struct {
+	*testkit.Process
+	b        *testing.B
+	cookie   string // the operator's
+	receiver string
+	received chan struct{}
+	refusing atomic.Bool
+}
+
+func atEachSize(b *testing.B, sizes []int, run func(r *rig, size int)) {
+	for _, engine := range []struct {
+		name    string
+		storage func(testing.TB) *testkit.Storage
+	}{{"sqlite", testkit.SQLite}, {"postgres", testkit.Postgres}} {
+		b.Run(engine.name, func(b *testing.B) {
+			for _, size := range sizes {
+				b.Run(fmt.Sprint(size), func(b *testing.B) {
+					r := newRig(b, engine.storage(b))
+					fmt.Println(b.Name())
+					run(r, size)
+					b.ReportMetric(0, "ns/op")
+				})
+			}
+		})
+	}
+}
+
+func newRig(b *testing.B, db *testkit.Storage) *rig {
+	db.Key = keyring.NewKey()
+	r := &rig{Process: db.StartProcess(testkit.YAML(oneAttempt)), b: b, received: make(chan struct{}, math.MaxInt32)}
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		_, _ = io.Copy(io.Discard, request.Body)
+		if r.refusing.Load() {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+		r.received <- struct{}{}
+	}))
+	b.Cleanup(receiver.Close)
+	r.receiver = receiver.URL
+	signedIn := r.call("POST", "/sign-in/operator", "admin_key="+testkit.AdminKey, "Content-Type", "application/x-www-form-urlencoded")
+	r.cookie, _, _ = strings.Cut(signedIn.Header.Get("Set-Cookie"), ";")
+	return r
+}
+
+func report(step string, value float64, unit string) {
+	fmt.Printf("    %-56s %9.1f %s\n", step, value, unit)
+}
+
+// median reports how long a step takes, of some runs.
+func median(step string, runs int, do func(i int)) {
+	times := make([]time.Duration, runs)
+	for i := range times {
+		began := time.Now()
+		do(i)
+		times[i] = time.Since(began)
+	}
+	slices.Sort(times)
+	report(step, times[runs/2].Seconds()*1000, "ms")
+}
+
+func once(step string, do func()) { median(step, 1, func(int) { do() }) }
+
+// call makes a request that must succeed.
+func (r *rig) call(method, path, body string, headers ...string) testkit.Answer {
+	r.b.Helper()
+	answer := r.Call(method, path, body, append(headers, "Cookie", r.cookie)...)
+	if answer.Status >= http.StatusBadRequest || method == "GET" && answer.Status != http.StatusOK {
+		r.b.Fatalf("%s %s: %d %.500s", method, path, answer.Status, answer.Body)
+	}
+	return answer
+}
+
+// reads times each of some paths, in the API or the dashboard.
+func (r *rig) reads(paths string) {
+	for path := range strings.FieldsSeq(paths) {
+		median("GET "+path, samples, func(int) { r.call("GET", path, "") })
+	}
+}
+
+// run runs a command that must succeed.
+func (r *rig) run(args ...string) {
+	r.b.Helper()
+	command := testkit.Spawn(r.b, []string{"HOOKLINE_URL=" + r.URL, "HOOKLINE_KEY=" + testkit.AdminKey}, args...)
+	if code := command.Wait(); code != 0 {
+		r.b.Fatalf("%s ended with %d: %s%s", args[0], code, command.Stdout, command.Stderr)
+	}
+}
+
+// importFile writes a file with an endpoint on each line, shared evenly among the workspaces w0, w1 and so on.
+func (r *rig) importFile(workspaces, endpoints int) string {
+	var lines strings.Builder
+	for i := range endpoints {
+		fmt.Fprintf(&lines, `{"workspace":"w%d","name":"Customer %[1]d","endpoint_limit":10000,"endpoints":[{"id":"e%d","url":%q,"signing_secret":%q}]}`+"\n",
+			i%workspaces, i/workspaces, r.receiver, signature.NewSecret())
+	}
+	return testkit.WriteFile(r.b, "import.jsonl", lines.String())
+}
+
+// concurrently does a number of things, some at a time.
+func (r *rig) concurrently(count, width int, do func(i int) error) {
+	var group errgroup.Group
+	group.SetLimit(width)
+	for i := range count {
+		group.Go(func() error { return do(i) })
+	}
+	testkit.Check(r.b, group.Wait())
+}
+
+// awaitRequests waits until the receiver has had so many further requests.
+func (r *rig) awaitRequests(count int) {
+	deadline := time.After(5 * time.Minute)
+	for got := range count {
+		select {
+		case <-r.received:
+		case <-deadline:
+			r.b.Fatalf("the receiver got %d requests, want %d", got, count)
+		}
+	}
+}
+
+func (r *rig) proc(file string) string {
+	return string(testkit.Must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", r.PID(), file)))(r.b))
+}
+
+// peak reports the most memory that the server has had resident since it started.
+func (r *rig) peak(when string) {
+	_, peak, _ := strings.Cut(r.proc("status"), "VmHWM:")
+	var kib float64
+	testkit.Must(fmt.Sscan(peak, &kib))(r.b)
+	report("peak memory "+when, kib/1024, "MiB")
+}
+
+// idle reports what the server's background jobs cost while nobody calls.
+func (r *rig) idle() {
+	const span = 2 // seconds
+	hundredths := func() float64 {
+		var user, system float64
+		testkit.Must(fmt.Sscan(strings.Join(strings.Fields(r.proc("stat"))[13:], " "), &user, &system))(r.b)
+		return user + system
+	}
+	before := hundredths()
+	time.Sleep(span * time.Second)
+	report("idle", (hundredths()-before)/span, "% of a core")
+}
