@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from http.client import HTTPConnection
 from secrets import token_hex
 from statistics import median
@@ -13,16 +14,14 @@ from statistics import median
 from hookline import Client, types
 
 URL, KEY = os.environ["HOOKLINE_URL"], os.environ["HOOKLINE_KEY"]
-EVENT: types.EventInput = {"type": "order.paid", "data": {"lines": [{"sku": f"sku-{n}", "name": "x" * 16, "n": n} for n in range(20)]}}
-BODY = json.dumps(EVENT, separators=(",", ":")).encode()
 local = threading.local()
 
 
-def bare() -> None:
+def bare(body: bytes) -> None:
     if not hasattr(local, "connection"):
         local.connection = HTTPConnection(URL.removeprefix("http://"))
     headers = {"Authorization": f"Bearer {KEY}", "Idempotency-Key": token_hex(16)}
-    local.connection.request("POST", "/v1/workspaces/bench/events", BODY, headers)
+    local.connection.request("POST", "/v1/workspaces/bench/events", body, headers)
     response = local.connection.getresponse()
     assert response.read() and response.status == 202
 
@@ -43,6 +42,10 @@ def rate(publish: Callable[[], object], callers: int) -> float:
 
 with Client(URL, KEY) as client:
     client.put_workspace("bench")
-    for callers in (1, 32):
-        rounds = [(rate(bare, callers), rate(lambda: client.publish("bench", EVENT), callers)) for _ in range(5)]
-        print(f"{callers} at a time: bare {median(r[0] for r in rounds):.0f}/s, client {median(r[1] for r in rounds):.0f}/s")
+    for lines, callers in ((20, 1), (20, 32), (18_000, 1)):
+        data = {"lines": [{"sku": f"sku-{n}", "name": "x" * 16, "n": n} for n in range(lines)]}
+        event: types.EventInput = {"type": "order.paid", "data": data}
+        body = json.dumps(event, separators=(",", ":")).encode()
+        rounds = [(rate(partial(bare, body), callers), rate(partial(client.publish, "bench", event), callers)) for _ in range(5)]
+        bare_rate, client_rate = map(median, zip(*rounds))
+        print(f"{len(body)} bytes, {callers} at a time: bare {bare_rate:.0f}/s, client {client_rate:.0f}/s")

@@ -8,10 +8,9 @@ import { setting } from "./helpers.js";
 
 const [url, key] = [setting("HOOKLINE_URL"), setting("HOOKLINE_KEY")];
 const client = new Client(url, key);
-const event = { type: "order.paid", data: { lines: Array.from({ length: 20 }, (_, n) => ({ sku: `sku-${n}`, name: "x".repeat(16), n })) } };
-const [agent, body] = [new http.Agent({ keepAlive: true }), JSON.stringify(event)];
+const agent = new http.Agent({ keepAlive: true });
 
-function bare(): Promise<unknown> {
+function bare(body: string): Promise<unknown> {
   const headers = { authorization: `Bearer ${key}`, "idempotency-key": randomUUID() };
   return new Promise((resolve, reject) => {
     const request = http.request(`${url}/v1/workspaces/bench/events`, { method: "POST", agent, headers }, (response) =>
@@ -31,9 +30,11 @@ async function rate(publish: () => Promise<unknown>, callers: number): Promise<n
 }
 
 await client.putWorkspace("bench");
-for (const callers of [1, 32]) {
+for (const [length, callers] of [[20, 1], [20, 32], [18_000, 1]] as const) {
+  const event = { type: "order.paid", data: { lines: Array.from({ length }, (_, n) => ({ sku: `sku-${n}`, name: "x".repeat(16), n })) } };
+  const body = JSON.stringify(event);
   const rounds: [number, number][] = [];
-  while (rounds.length < 5) rounds.push([await rate(bare, callers), await rate(() => client.publish("bench", event), callers)]);
+  while (rounds.length < 5) rounds.push([await rate(() => bare(body), callers), await rate(() => client.publish("bench", event), callers)]);
   const median = (i: 0 | 1) => rounds.map((round) => round[i]).sort((a, b) => a - b)[2];
-  console.log(`${callers} at a time: bare ${median(0)}/s, client ${median(1)}/s`);
+  console.log(`${body.length} bytes, ${callers} at a time: bare ${median(0)}/s, client ${median(1)}/s`);
 }
