@@ -70,5 +70,6 @@ for target in "${targets[@]}"; do
 	fi
 done
 
-(cd "$work/out" && sha256sum -- *) | tee "$DIST/SHA256SUMS"
 mv "$work/out"/* "$DIST"
+# An earlier run may have built this version for other targets.
+(cd "$DIST" && sha256sum -- "hookline_${version}_"*) | tee "$DIST/SHA256SUMS"

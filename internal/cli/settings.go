@@ -12,8 +12,7 @@ import (
 	"github.com/hookline/hookline/internal/store"
 )
 
-// What the commands that take the server's settings share.
-
+// newLogger returns the logger that the server's settings ask for.
 func newLogger(cfg *config.Config, to io.Writer) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(cfg.LogLevel)) // the flag allows only slog's names
