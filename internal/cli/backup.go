@@ -24,10 +24,10 @@ type backupCommand struct {
 
 func (c *backupCommand) Run(ctx context.Context, terminal Terminal) error {
 	if c.DatabaseURL != "" {
-		return usage("backup copies SQLite; for PostgreSQL use pg_dump, and keep the encryption keys")
+		return errors.New("backup copies SQLite; for PostgreSQL use pg_dump, and keep the encryption keys")
 	}
 	if c.WithKey && len(c.EncryptionKeys) > 0 {
-		return usage("--with-key: the keys come from --encryption-keys, not from the data folder; keep them yourself")
+		return errors.New("--with-key: the keys come from --encryption-keys, not from the data folder; keep them yourself")
 	}
 	if _, err := os.Lstat(c.To); err == nil {
 		return fmt.Errorf("%s already exists; name a new folder", c.To)
