@@ -17,23 +17,44 @@ const systemActor = "system"
 // bodyTime is how times look in the events that the server publishes.
 const bodyTime = "2006-01-02T15:04:05.000Z"
 
+// alertsTime is how long one edit goes on handling alerts, for each thousand
+// endpoints in its workspace. That is about as long as it takes to read them.
+const alertsTime = 20 * time.Millisecond
+
 // watchHealth sends the warnings, and does the disabling, that attempts have called for.
 func (s *Service) watchHealth(ctx context.Context) {
-	for s.store.AwaitAlerts(ctx) {
-		alerts, _ := s.store.Alerts(ctx, 100) // the store reports an outage; alerts wait it out
+	for more := false; more || s.store.AwaitAlerts(ctx); {
+		alerts, _ := s.store.Alerts(ctx, 1000) // the store reports an outage; alerts wait it out
+		more = len(alerts) > 0
 		for _, alert := range alerts {
 			if ctx.Err() != nil {
 				return
 			}
 			began := time.Now()
-			err := s.store.Edit(ctx, alert.Workspace, systemActor, func(e *store.Edit) error { return s.handleAlert(e, alert.Lane) })
+			err := s.store.Edit(ctx, alert.Workspace, systemActor, func(e *store.Edit) error { return s.handleAlerts(e, alert.Lanes) })
 			if err != nil && ctx.Err() == nil {
+				more = false
 				s.log.Warn("could not act on an endpoint's health; will try again", "error", err)
 			}
 			// An outage can bring a thousand alerts at once. Publishing goes first.
 			time.Sleep(min(4*time.Since(began), 10*time.Millisecond))
 		}
 	}
+}
+
+// handleAlerts takes several alerts in one edit, since an edit reads and locks all
+// of the workspace's endpoints. Those that it has no time for stay due.
+func (s *Service) handleAlerts(e *store.Edit, lanes []int64) error {
+	if err := e.LockEndpoints(lanes...); err != nil {
+		return err
+	}
+	deadline := time.Now().Add(time.Duration(1+len(e.Workspace.Endpoints)/1000) * alertsTime)
+	for _, lane := range lanes {
+		if err := s.handleAlert(e, lane); err != nil || time.Now().After(deadline) {
+			return err
+		}
+	}
+	return nil
 }
 
 // handleAlert runs with the lane locked, so of several nodes only one acts.

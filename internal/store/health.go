@@ -2,31 +2,42 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-// Alert names a lane whose health calls for a warning or for disabling.
-type Alert struct{ Workspace, Lane int64 }
+// Alert names those of a workspace's lanes whose health calls for a warning or for disabling.
+type Alert struct {
+	Workspace int64
+	Lanes     []int64
+}
 
 // AwaitAlerts returns when there may be alerts, or false once ctx has ended.
 func (s *Store) AwaitAlerts(ctx context.Context) bool {
 	return s.alerts.wait(ctx, 250*time.Millisecond)
 }
 
-// Alerts lists alerts that are due.
-func (s *Store) Alerts(ctx context.Context, limit int) ([]Alert, error) {
-	return collect(s.read(ctx).rows(`SELECT workspace, id FROM hookline.lanes l WHERE alert_at > 0 AND alert_at <= $1
-		AND EXISTS (SELECT 1 FROM hookline.workspaces WHERE id = l.workspace AND deleted_at = 0) ORDER BY alert_at LIMIT $2`, s.Now(), limit),
-		func(a *Alert) []any { return []any{&a.Workspace, &a.Lane} })
+// Alerts lists what is due in up to limit lanes, oldest first.
+func (s *Store) Alerts(ctx context.Context, limit int) (alerts []*Alert, err error) {
+	byWorkspace := map[int64]*Alert{}
+	err = s.read(ctx).rows(`SELECT workspace, id FROM hookline.lanes l WHERE alert_at > 0 AND alert_at <= $1
+		AND EXISTS (SELECT 1 FROM hookline.workspaces WHERE id = l.workspace AND deleted_at = 0) ORDER BY alert_at LIMIT $2`, s.Now(), limit).each(func(rows *sql.Rows) error {
+		var workspace, lane int64
+		err := rows.Scan(&workspace, &lane)
+		if byWorkspace[workspace] == nil {
+			byWorkspace[workspace] = &Alert{Workspace: workspace}
+			alerts = append(alerts, byWorkspace[workspace])
+		}
+		byWorkspace[workspace].Lanes = append(byWorkspace[workspace].Lanes, lane)
+		return err
+	})
+	return alerts, err
 }
 
-// Health returns a lane's health, to read or to change.
+// Health returns a lane's health, to read or to change. LockEndpoints comes first.
 func (e *Edit) Health(lane int64) (*webhook.Health, error) {
-	if err := e.LockEndpoints(lane); err != nil {
-		return nil, err
-	}
 	row, err := e.tx.lockLane(lane)
 	if err != nil {
 		return nil, err
