@@ -117,11 +117,18 @@ func (r *rig) run(args ...string) {
 	}
 }
 
+// stop ends the server in order, so that the next one need not wait out its lease.
+func (r *rig) stop() {
+	r.Signal(os.Interrupt)
+	r.Wait()
+}
+
 // importFile writes a file with an endpoint on each line, shared evenly among the workspaces w0, w1 and so on.
 func (r *rig) importFile(workspaces, endpoints int) string {
 	var lines strings.Builder
 	for i := range endpoints {
-		fmt.Fprintf(&lines, `{"workspace":"w%d","name":"Customer %[1]d","endpoint_limit":10000,"endpoints":[{"id":"e%d","url":%q,"signing_secret":%q}]}`+"\n",
+		fmt.Fprintf(&lines, `{"workspace":"w%d","name":"Customer %[1]d","endpoint_limit":10000,`+
+			`"endpoints":[{"id":"e%d","url":%q,"event_types":["order.*"],"signing_secret":%q}]}`+"\n",
 			i%workspaces, i/workspaces, r.receiver, signature.NewSecret())
 	}
 	return testkit.WriteFile(r.b, "import.jsonl", lines.String())

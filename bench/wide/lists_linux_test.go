@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/resource"
 )
 
@@ -23,6 +24,20 @@ func BenchmarkEndpoints(b *testing.B) {
 		r.idle()
 		median("edit an endpoint", 5, func(i int) { r.call("PATCH", fmt.Sprint("/v1/workspaces/w0/endpoints/e", i), `{"rate_limit":9}`) })
 		r.peak("of all that")
+	})
+}
+
+// BenchmarkOutage times the warnings when all of a workspace's endpoints begin to fail at once.
+func BenchmarkOutage(b *testing.B) {
+	atEachSize(b, []int{1000, 10_000}, func(r *rig, size int) {
+		r.stop()
+		r.Restart(testkit.YAML(`{default_profile: patient, profiles: {patient: {extends: standard, retry: {schedule: [1h]}}}}`))
+		r.run("import", r.importFile(1, size))
+		r.refusing.Store(true)
+		once("an event, until each endpoint has its warning", func() {
+			r.Publish("w0", "order.paid", `{}`)
+			testkit.Eventually(r.b, "all are warned", func() bool { return r.Storage.Count("notifications") == size })
+		})
 	})
 }
 

@@ -54,7 +54,7 @@ func BenchmarkPayloads(b *testing.B) {
 
 		const secret = "a-secret-for-the-source"
 		source := testkit.Decode[resource.Source](b, r.call("POST", "/v1/workspaces/w2/sources", `{"provider":"github","signing_secret":"`+secret+`"}`))
-		r.call("PATCH", "/v1/workspaces/w2/endpoints/e0", `{"sources":["`+source.ID+`"]}`)
+		r.call("PATCH", "/v1/workspaces/w2/endpoints/e0", `{"event_types":["push"],"sources":["`+source.ID+`"]}`)
 		deliver("inbound, from GitHub", func(i int) {
 			mac := hmac.New(sha256.New, []byte(secret))
 			mac.Write([]byte(data))

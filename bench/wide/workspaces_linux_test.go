@@ -3,7 +3,6 @@ package wide
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,8 +23,7 @@ func BenchmarkWorkspaces(b *testing.B) {
 		r.peak("of importing")
 
 		db.Key = keyring.NewKey() + "," + db.Key
-		r.Signal(os.Interrupt)
-		r.Wait()
+		r.stop()
 		once("start", func() { r.Restart() })
 		r.idle()
 		r.peak("at rest")
@@ -51,7 +49,7 @@ func BenchmarkWorkspaces(b *testing.B) {
 
 		if !db.IsPostgres() {
 			once("backup", func() { r.run("backup", filepath.Join(b.TempDir(), "copy"), "--data="+db.Dir) })
-			r.Kill()
+			r.stop()
 			target := testkit.Postgres(b)
 			target.Dir, target.Key = db.Dir, db.Key
 			once("migrate-data", func() { r.run(append([]string{"migrate-data"}, target.Flags()...)...) })
@@ -67,8 +65,7 @@ func BenchmarkSpread(b *testing.B) {
 		r.run("import", r.importFile(size, size))
 		order := rand.New(rand.NewPCG(1, 2)).Perm(size)
 
-		r.refusing.Store(true)
-		once("an event for each, in batches, until attempted", func() {
+		once("an event for each, in batches, until delivered", func() {
 			r.concurrently(size/batchSize, 8, func(i int) error {
 				var batch []resource.BatchEvent
 				for _, n := range order[i*batchSize:][:batchSize] {
@@ -79,22 +76,23 @@ func BenchmarkSpread(b *testing.B) {
 			})
 			r.awaitRequests(size)
 		})
-		testkit.Eventually(b, "all have failed", func() bool {
-			backlog := testkit.Decode[resource.Overview](b, r.call("GET", "/v1/overview", "")).Backlog
-			return backlog.Pending == 0
-		})
-		r.reads(`/metrics /overview /deliveries?status=failed`)
 
-		r.refusing.Store(false)
-		once("replay --all, until delivered", func() {
-			r.run("replay", "--all", "--since=1h")
-			r.awaitRequests(size)
-		})
-		once("10,000 single events, until delivered", func() {
+		r.refusing.Store(true)
+		once("10,000 single events, until refused by the receiver", func() {
 			r.concurrently(singles, 64, func(i int) error {
 				_, err := r.Client.Publish(b.Context(), fmt.Sprint("w", order[i]), event)
 				return err
 			})
+			r.awaitRequests(singles)
+		})
+		testkit.Eventually(b, "they have failed", func() bool {
+			return testkit.Decode[resource.Overview](b, r.call("GET", "/v1/overview", "")).Backlog.Pending == 0
+		})
+		r.reads(`/metrics /overview /deliveries?status=failed`)
+
+		r.refusing.Store(false)
+		once("replay --all of those, until delivered", func() {
+			r.run("replay", "--all", "--since=1h")
 			r.awaitRequests(singles)
 		})
 		r.peak("of all that")
