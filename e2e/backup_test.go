@@ -19,11 +19,6 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
-func expectIntact(t *testing.T, db *testkit.Storage) {
-	t.Helper()
-	testkit.Equal(t, "faults in the file", db.Count("pragma_integrity_check WHERE integrity_check <> 'ok'"), 0)
-}
-
 func TestBackupOfABusyServerRestores(t *testing.T) {
 	t.Parallel()
 	db, restored, receiver := testkit.SQLite(t), testkit.SQLite(t), testkit.NewReceiver(t)
@@ -57,7 +52,7 @@ func TestBackupOfABusyServerRestores(t *testing.T) {
 	if runtime.GOOS != "windows" {
 		testkit.Equal(t, "the file's mode", testkit.Must(os.Stat(filepath.Join(restored.Dir, store.SQLiteFile)))(t).Mode(), 0o600)
 	}
-	expectIntact(t, restored)
+	restored.ExpectIntact()
 	events := restored.Count("events")
 	testkit.Equal(t, "deliveries and sequence numbers",
 		[]int{restored.Count("deliveries"), int(restored.Int(`SELECT sum(last_position) FROM lanes`))}, []int{events, events})

@@ -80,7 +80,7 @@ func fillDisk(t *testing.T, s *testkit.Process, makeRoom func()) {
 	s.WaitDeliveries("acme", resource.Delivered, acknowledged+1)
 	s.Kill()
 	testkit.Equal(t, "events and requests", []int{s.Storage.Count("events"), receiver.Count()}, []int{acknowledged + 1, acknowledged + 1})
-	expectIntact(t, s.Storage)
+	s.Storage.ExpectIntact()
 }
 
 func TestBackupToAFullDiskLeavesNothing(t *testing.T) {

@@ -2,13 +2,11 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -64,72 +62,32 @@ func TestInterruptedDeliveryResumes(t *testing.T) {
 
 func TestKilledUnderLoad(t *testing.T) {
 	t.Parallel()
-	const kills, publishers, perLife = 4, 8, 150
+	const kills, publishers, perLife = 4, 8, 320
 	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
 		p := db.StartProcess(testkit.Flags("--lease=3s"))
 		p.Workspace("acme", "standard")
-		receivers := []*testkit.Receiver{testkit.NewReceiver(t), testkit.NewReceiver(t)}
-		for _, receiver := range receivers {
-			p.Endpoint("acme", receiver.URL, "load")
-		}
+		ledger := p.NewLedger()
+		ledger.Endpoint("acme", testkit.TakeAll)
+		ledger.Endpoint("acme", testkit.TakeAll)
 
-		// Like a host, each publisher repeats an event under its key until it is acknowledged.
-		var next, acknowledged, allowed atomic.Int64
-		var stop atomic.Bool
 		var load sync.WaitGroup
-		ctx, cancel := context.WithTimeout(t.Context(), 4*testkit.Patience)
-		defer load.Wait()
-		defer cancel()
-		for range publishers {
-			load.Go(func() {
-				for !stop.Load() && ctx.Err() == nil {
-					if next.Load() > allowed.Load() { // keeps the load bounded however long a restart takes
-						time.Sleep(time.Millisecond)
-						continue
+		t.Cleanup(load.Wait)
+		for life := range kills {
+			for range publishers {
+				load.Go(func() {
+					for range perLife / publishers {
+						ledger.Publish("acme", 10)
 					}
-					n := fmt.Sprint(next.Add(1))
-					for ctx.Err() == nil {
-						if _, err := p.Client.PublishOnce(ctx, "acme", n, resource.EventInput{Type: "load", Data: []byte(n)}); err == nil {
-							acknowledged.Add(1)
-							break
-						}
-						time.Sleep(5 * time.Millisecond)
-					}
-				}
-			})
-		}
-		for range kills {
-			target := acknowledged.Load() + perLife
-			allowed.Store(target + 3*perLife)
-			testkit.Eventually(t, "more events are acknowledged", func() bool { return acknowledged.Load() >= target })
+				})
+			}
+			testkit.Eventually(t, "some of them are acknowledged", func() bool { return ledger.Tally().Acknowledged >= life*perLife+perLife/4 })
 			p.Restart()
 		}
-		stop.Store(true)
 		load.Wait()
-		total := int(next.Load())
-		testkit.Equal(t, "events acknowledged", int(acknowledged.Load()), total)
-		testkit.Equal(t, "events stored", db.Count("events"), total)
-		testkit.Eventually(t, "all is delivered", func() bool {
-			return db.Int(`SELECT count(*) FROM hookline.deliveries WHERE status = 'delivered'`) == int64(total*len(receivers))
+		testkit.Equal(t, "events acknowledged and stored", []int{ledger.Settle().Acknowledged, db.Count("events")}, []int{kills * perLife, kills * perLife})
+		testkit.Eventually(t, "the log says that all is delivered", func() bool {
+			return db.Count(`deliveries WHERE status = 'delivered'`) == 2*kills*perLife
 		})
-
-		for _, receiver := range receivers {
-			bodies, events := map[int]string{}, map[int]bool{}
-			for _, request := range receiver.Requests() {
-				var body struct{ Sequence, Data int }
-				testkit.Check(t, json.Unmarshal(request.Body, &body))
-				if earlier, repeat := bodies[body.Sequence]; repeat && earlier != string(request.Body) {
-					t.Fatalf("number %d was both %s and %s", body.Sequence, earlier, request.Body)
-				}
-				bodies[body.Sequence], events[body.Data] = string(request.Body), true
-			}
-			testkit.Equal(t, "sequence numbers", len(bodies), total)
-			for n := 1; n <= total; n++ {
-				if bodies[n] == "" || !events[n] {
-					t.Fatalf("of %d, number %d is %q, and the event %[2]d arrived: %[4]t", total, n, bodies[n], events[n])
-				}
-			}
-		}
 	})
 }
 

@@ -174,7 +174,7 @@ func TestErasedDataLeavesTheFiles(t *testing.T) {
 		awaitRows(t, db, "events", 0)
 		s.Clock.Advance(time.Hour)
 	})
-	expectIntact(t, db)
+	db.ExpectIntact()
 }
 
 func TestPurgeSparesANewWorkspaceOfTheSameID(t *testing.T) {

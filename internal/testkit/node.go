@@ -2,7 +2,10 @@ package testkit
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -40,7 +43,7 @@ func (f *following) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func newNode(s *Storage) *Node {
-	n := &Node{Log: &Log{}, Storage: s, t: s.t, transport: &following{Transport: http.Transport{MaxIdleConnsPerHost: 64}}}
+	n := &Node{Log: &Log{}, Storage: s, t: s.t, transport: &following{Transport: http.Transport{MaxIdleConnsPerHost: 128}}}
 	n.http = &http.Client{Transport: n.transport, Timeout: 3 * Patience,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	n.Client = n.ClientWith(AdminKey)
@@ -111,6 +114,20 @@ func (n *Node) TryCall(method, path string, body io.Reader, headers ...string) (
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	return Answer{response.StatusCode, response.Header, string(text)}, err
+}
+
+// Announce opens a connection, and sends only the head of a POST with the admin
+// key. Each further header is a whole line. The caller closes the connection.
+func (n *Node) Announce(path string, length int, headers ...string) (net.Conn, error) {
+	conn, err := net.Dial("tcp", n.transport.host.Load().(string))
+	if err != nil {
+		return nil, err
+	}
+	head := append([]string{"POST " + path + " HTTP/1.1", "Host: hookline", "Authorization: Bearer " + AdminKey, fmt.Sprint("Content-Length: ", length)}, headers...)
+	if _, err := io.WriteString(conn, strings.Join(head, "\r\n")+"\r\n\r\n"); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 // Workspace makes a workspace. An empty profile is the default one.

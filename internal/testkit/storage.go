@@ -40,6 +40,13 @@ func Run(t *testing.T, test func(t *testing.T, db *Storage)) {
 	}
 }
 
+// Bench runs a benchmark on each engine in turn.
+func Bench(b *testing.B, run func(b *testing.B, db *Storage)) {
+	b.Helper()
+	b.Run("sqlite", func(b *testing.B) { run(b, SQLite(b)) })
+	b.Run("postgres", func(b *testing.B) { run(b, Postgres(b)) })
+}
+
 // SQLite returns a new data folder.
 func SQLite(t testing.TB) *Storage {
 	s := &Storage{Dir: filepath.Join(t.TempDir(), "data"), Clock: &clock.Clock{}, t: t}
@@ -115,6 +122,14 @@ func (s *Storage) Count(table string) int {
 	return int(s.Int("SELECT count(*) FROM hookline." + table))
 }
 
+// ExpectIntact fails the test if SQLite finds a fault in its file. PostgreSQL looks after its own.
+func (s *Storage) ExpectIntact() {
+	s.t.Helper()
+	if !s.IsPostgres() {
+		Equal(s.t, "faults in the file", s.Count("pragma_integrity_check WHERE integrity_check <> 'ok'"), 0)
+	}
+}
+
 // FailInserts makes every insert into a table fail, until mend is called.
 func (s *Storage) FailInserts(table string) (mend func()) {
 	s.t.Helper()
@@ -127,4 +142,16 @@ func (s *Storage) FailInserts(table string) (mend func()) {
 	}
 	s.Exec(`CREATE TRIGGER ` + name + ` BEFORE INSERT ON ` + table + ` BEGIN SELECT RAISE(ABORT, 'injected fault'); END`)
 	return func() { s.Exec(`DROP TRIGGER ` + name) }
+}
+
+// Stall keeps events from being stored, by holding a lock, until mend is called.
+func (s *Storage) Stall() (mend func()) {
+	s.t.Helper()
+	tx := Must(s.DB().BeginTx(s.t.Context(), nil))(s.t)
+	lock := `DELETE FROM events WHERE FALSE` // any write takes SQLite's one lock
+	if s.IsPostgres() {
+		lock = `LOCK hookline.events IN SHARE MODE`
+	}
+	Must(tx.ExecContext(s.t.Context(), s.SQL(lock)))(s.t)
+	return func() { Check(s.t, tx.Rollback()) }
 }

@@ -1,0 +1,123 @@
+package endurance
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hookline/hookline/internal/testkit"
+)
+
+// crowd is clients that each send one request over and over, on a connection of their own.
+type crowd struct {
+	clients    int
+	path, body string
+	events     int           // in the body
+	slow       bool          // the last byte comes only as the overload ends
+	patience   time.Duration // after which a client hangs up, if set
+}
+
+// offer is one client. It starts within the first second, and rests for one after a refusal.
+func (c crowd) offer(flooding context.Context, url string, got *answers) {
+	client := &http.Client{Transport: &http.Transport{}, Timeout: cmp.Or(c.patience, testkit.Patience)}
+	defer client.CloseIdleConnections()
+	for time.Sleep(rand.N(time.Second)); flooding.Err() == nil; {
+		began := time.Now()
+		status, err := c.post(flooding, client, url)
+		if c.patience > 0 && errors.Is(err, context.DeadlineExceeded) {
+			continue
+		}
+		got.add(status, err, c.events, time.Since(began))
+		if status != http.StatusAccepted {
+			time.Sleep(time.Second)
+		}
+	}
+}
+
+func (c crowd) post(flooding context.Context, client *http.Client, url string) (status int, err error) {
+	var body io.Reader = strings.NewReader(c.body)
+	if last := len(c.body) - 1; c.slow {
+		body = io.MultiReader(strings.NewReader(c.body[:last]), pause{flooding.Done()}, strings.NewReader(c.body[last:]))
+	}
+	request, err := http.NewRequest(http.MethodPost, url+c.path, body)
+	if err != nil {
+		return 0, err
+	}
+	request.ContentLength = int64(len(c.body))
+	request.Header.Set("Authorization", "Bearer "+testkit.AdminKey)
+	response, err := client.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") == "" {
+		return 0, errors.New("a 503 has no Retry-After")
+	}
+	_, err = io.Copy(io.Discard, response.Body)
+	return response.StatusCode, err
+}
+
+// pause is an empty reader that takes its time.
+type pause struct{ until <-chan struct{} }
+
+func (p pause) Read([]byte) (int, error) {
+	<-p.until
+	return 0, io.EOF
+}
+
+// answers is what came of all the clients' requests.
+type answers struct {
+	mu           sync.Mutex
+	acknowledged int             // events
+	refusals     []time.Duration // how long each 503 took
+	faults       []error
+}
+
+func (a *answers) add(status int, err error, events int, took time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch {
+	case err != nil:
+		a.faults = append(a.faults, err)
+	case status == http.StatusAccepted:
+		a.acknowledged += events
+	case status == http.StatusServiceUnavailable:
+		a.refusals = append(a.refusals, took)
+	case status == http.StatusBadRequest && events == 0: // an unsigned body was read, and found so
+	default:
+		a.faults = append(a.faults, errors.New(http.StatusText(status)))
+	}
+}
+
+func (a *answers) report(b *testing.B) {
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(a.acknowledged), "events")
+	b.ReportMetric(float64(len(a.refusals)), "503s")
+	if slices.Sort(a.refusals); len(a.refusals) > 0 {
+		b.ReportMetric(float64(a.refusals[len(a.refusals)/2].Milliseconds()), "503-p50-ms")
+		b.ReportMetric(float64(a.refusals[len(a.refusals)*99/100].Milliseconds()), "503-p99-ms")
+	}
+	if len(a.faults) > 0 {
+		b.Errorf("beside %d refusals, %d requests got neither a 202 nor a 503; the first: %v", len(a.refusals), len(a.faults), a.faults[0])
+	}
+}
+
+// newSink returns the URL of a receiver that keeps nothing.
+func newSink(b *testing.B, hangs bool) string {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if _, err := io.Copy(io.Discard, r.Body); err == nil && hangs {
+			<-r.Context().Done()
+		}
+	}))
+	b.Cleanup(server.Close)
+	return server.URL
+}

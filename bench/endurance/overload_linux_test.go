@@ -1,0 +1,110 @@
+package endurance
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/resource"
+)
+
+var (
+	memoryCap = flag.Int("cap", 256, "the MiB of memory that an overloaded server may use")
+	floodTime = flag.Duration("flood", 4*time.Second, "how long each overload lasts")
+)
+
+// overload is some crowds at once, and what else is wrong meanwhile.
+type overload struct {
+	name             string
+	crowds           []crowd
+	stalled, hanging bool // the database, and the receivers
+}
+
+func overloads(source string) []overload {
+	const events, batches = "/v1/workspaces/acme/events", "/v1/events/batch"
+	data := func(size int) string { return `"type":"a","data":"` + strings.Repeat("x", size-2) + `"` }
+	single := func(clients, size int) crowd {
+		return crowd{clients: clients, path: events, body: "{" + data(size) + "}", events: 1}
+	}
+	item := `{"workspace":"acme",` + data(16_000) + "}"
+	small, medium, large := single(6000, 1<<10), single(4000, 60<<10), single(500, 1<<20)
+	batch := crowd{clients: 50, path: batches, body: `{"events":[` + strings.Repeat(item+",", 999) + item + "]}", events: 1000}
+	slow, impatient := medium, large
+	slow.slow, impatient.patience = true, 300*time.Millisecond
+	unsigned := crowd{clients: 50, path: source, body: strings.Repeat("x", 25<<20)}
+	mixed := []crowd{single(2000, 1<<10), single(1000, 60<<10), large, batch, unsigned}
+	return []overload{
+		{name: "1KiB", crowds: []crowd{small}},
+		{name: "60KiB", crowds: []crowd{medium}},
+		{name: "1MiB", crowds: []crowd{large}},
+		{name: "batches", crowds: []crowd{batch}},
+		{name: "inbound", crowds: []crowd{unsigned}},
+		{name: "slow", crowds: []crowd{slow}},
+		{name: "impatient", crowds: []crowd{impatient}, stalled: true},
+		{name: "stalled", crowds: mixed, stalled: true},
+		{name: "hanging", crowds: []crowd{large}, hanging: true},
+		{name: "mixed", crowds: mixed},
+	}
+}
+
+// BenchmarkOverload offers a server far more than it can store. The server must
+// stay under the cap, refuse with 503s, keep what it acknowledged, and recover.
+//
+// No cgroup is made, which would need root. The server is given the GOMEMLIMIT
+// that it would derive from one, and its peak resident memory is held to the cap.
+func BenchmarkOverload(b *testing.B) {
+	for i, o := range overloads("") {
+		b.Run(o.name, func(b *testing.B) {
+			testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
+				p := db.StartProcess(testkit.Env(fmt.Sprint("GOMEMLIMIT=", int64(*memoryCap)<<20*5/8)))
+				p.Workspace("acme", "")
+				source := testkit.Must(p.Client.CreateSource(b.Context(), "acme", resource.SourceInput{Provider: "github", SigningSecret: "a-secret-of-some-length"}))(b)
+				overloads(source.URL)[i].run(b, p)
+			})
+		})
+	}
+}
+
+func (o overload) run(b *testing.B, p *testkit.Process) {
+	receiver := newSink(b, o.hanging)
+	for range 2 {
+		p.Endpoint("acme", receiver)
+	}
+	mend := func() {}
+	if o.stalled {
+		mend = p.Storage.Stall()
+	}
+	flooding, stop := context.WithTimeout(b.Context(), *floodTime)
+	defer stop()
+	var clients sync.WaitGroup
+	var got answers
+	for _, c := range o.crowds {
+		for range c.clients {
+			clients.Go(func() { c.offer(flooding, p.URL, &got) })
+		}
+	}
+	<-flooding.Done()
+	mend()
+	clients.Wait()
+
+	testkit.Eventually(b, "the server takes an event again", func() bool {
+		answer, err := p.TryCall(http.MethodPost, "/v1/workspaces/acme/events", strings.NewReader(`{"type":"a","data":1}`))
+		return err == nil && answer.Status == http.StatusAccepted
+	})
+	peak := p.PeakMiB()
+	p.Kill()
+	got.report(b)
+	b.ReportMetric(peak, "peak-MiB")
+	if peak > float64(*memoryCap) {
+		b.Errorf("the server used %.0f MiB of %d", peak, *memoryCap)
+	}
+	if stored := p.Storage.Count("events"); stored <= got.acknowledged {
+		b.Errorf("%d events were acknowledged, and %d stored", got.acknowledged+1, stored)
+	}
+}

@@ -1,0 +1,179 @@
+package testkit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/hookline/hookline/resource"
+)
+
+// LedgerType is the type of a [Ledger]'s events.
+const LedgerType = "load"
+
+// Ledger publishes numbered events, and checks that each reaches every endpoint
+// of its workspace, intact and under one number of a dense sequence. It keeps no
+// bodies, so it can count millions. Workspaces need the standard envelope.
+type Ledger struct {
+	node   *Node
+	issued atomic.Int64
+
+	mu           sync.Mutex
+	acknowledged map[string]int // by workspace
+	accounts     []*account
+	repeats      int
+}
+
+// account is what one endpoint has been sent.
+type account struct {
+	workspace string
+	sent      map[int]entry // by sequence number
+	taken     map[int]bool  // by event
+}
+
+type entry struct {
+	event    int
+	checksum uint32 // of the delivery's id and body
+}
+
+// NewLedger returns a ledger of what is published through the node.
+func (n *Node) NewLedger() *Ledger { return &Ledger{node: n, acknowledged: map[string]int{}} }
+
+// Reception is a receiver's behaviour. It reports whether it took the request,
+// and leaves the answer to one that it took as a 200.
+type Reception func(http.ResponseWriter, *http.Request) (taken bool)
+
+// TakeAll is a healthy receiver.
+func TakeAll(http.ResponseWriter, *http.Request) bool { return true }
+
+// Endpoint makes an endpoint and its receiver. Call it before publishing to the workspace.
+func (l *Ledger) Endpoint(workspace string, reception Reception) resource.Endpoint {
+	t := l.node.t
+	t.Helper()
+	a := &account{workspace: workspace, sent: map[int]entry{}, taken: map[int]bool{}}
+	l.accounts = append(l.accounts, a)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, err := io.ReadAll(r.Body); err == nil { // or else the sender died part way
+			if err := l.enter(a, r.Header.Get("Webhook-Id"), body, reception(w, r)); err != nil {
+				t.Errorf("%s: %v", workspace, err)
+			}
+		}
+	}))
+	t.Cleanup(server.Close)
+	return l.node.Endpoint(workspace, server.URL, LedgerType)
+}
+
+// ledgerData differs from one event to the next in every part.
+func ledgerData(workspace string, event, fill int) []byte {
+	word := []byte(fmt.Sprint(workspace, event))
+	return fmt.Appendf(nil, `{"n":%d,"fill":"%s"}`, event, bytes.Repeat(word, fill/len(word)+1)[:fill])
+}
+
+func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
+	var got struct {
+		Sequence int
+		Data     struct {
+			N    int
+			Fill string
+		}
+	}
+	if json.Unmarshal(body, &got) != nil || !bytes.Contains(body, ledgerData(a.workspace, got.Data.N, len(got.Data.Fill))) {
+		return fmt.Errorf("this is not an event as it was published: %.200s", body)
+	}
+	e := entry{got.Data.N, crc32.ChecksumIEEE(append(body, id...))}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if earlier, seen := a.sent[got.Sequence]; seen && earlier != e {
+		return fmt.Errorf("number %d was the event %d, and now has another id or body: %.200s", got.Sequence, earlier.event, body)
+	}
+	a.sent[got.Sequence] = e
+	if a.taken[e.event] {
+		l.repeats++
+	} else if taken {
+		a.taken[e.event] = true
+	}
+	return nil
+}
+
+// Publish publishes the next event, with fill bytes of text. As a careful host
+// does, it repeats the event under one key until it is acknowledged or the test ends.
+func (l *Ledger) Publish(workspace string, fill int) {
+	n := int(l.issued.Add(1))
+	event := resource.EventInput{Type: LedgerType, Data: ledgerData(workspace, n, fill)}
+	ctx, cancel := context.WithTimeout(l.node.t.Context(), 2*Patience)
+	defer cancel()
+	for {
+		_, err := l.node.Client.PublishOnce(ctx, workspace, strconv.Itoa(n), event)
+		if err == nil {
+			break
+		}
+		if problem, ok := errors.AsType[*resource.Problem](err); ok && problem.Status != http.StatusServiceUnavailable || ctx.Err() != nil {
+			l.node.t.Errorf("event %d: %v", n, err)
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.acknowledged[workspace]++
+}
+
+// Tally is where a ledger stands.
+type Tally struct {
+	Acknowledged int // events
+	Owed         int // deliveries of them that have not been taken
+	Repeats      int // requests for a delivery that had been taken
+}
+
+// Tally returns the present counts.
+func (l *Ledger) Tally() Tally {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tally := Tally{Repeats: l.repeats}
+	for _, count := range l.acknowledged {
+		tally.Acknowledged += count
+	}
+	for _, a := range l.accounts {
+		tally.Owed += max(l.acknowledged[a.workspace]-len(a.taken), 0)
+	}
+	return tally
+}
+
+// Settle waits for what is owed, for as long as some of it keeps coming, and
+// checks every sequence. Call it once no Publish is under way.
+func (l *Ledger) Settle() Tally {
+	t := l.node.t
+	t.Helper()
+	for owed := l.Tally().Owed; owed > 0; owed = l.Tally().Owed {
+		Eventually(t, fmt.Sprintf("any of the last %d deliveries arrives", owed), func() bool { return l.Tally().Owed < owed })
+	}
+	l.checkSequences(t)
+	return l.Tally()
+}
+
+func (l *Ledger) checkSequences(t testing.TB) {
+	t.Helper()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, a := range l.accounts {
+		count := l.acknowledged[a.workspace]
+		Equal(t, a.workspace+": events taken, and sequence numbers", []int{len(a.taken), len(a.sent)}, []int{count, count})
+		for number := 1; number <= count; number++ {
+			if _, ok := a.sent[number]; !ok {
+				t.Fatalf("%s: of %d sequence numbers, %d never came", a.workspace, count, number)
+			}
+		}
+	}
+}
