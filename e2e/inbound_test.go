@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"bufio"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -223,21 +221,11 @@ func TestInboundIsCappedBeforeItIsVerified(t *testing.T) {
 
 func TestInboundHasItsOwnBodyBudget(t *testing.T) {
 	t.Parallel()
-	s := testkit.SQLite(t).Start(testkit.Flags("--max-inbound-size=64MiB"))
+	s := testkit.SQLite(t).Start(testkit.Flags("--max-inbound-size=64MiB"), withMemory(1<<30))
 	src := newTestSource(t, s, "github")
-	// announce offers the largest body, and sends none of it.
-	announce := func() (status int, hangUp func() error) {
-		conn := testkit.Must(net.Dial("tcp", strings.TrimPrefix(s.URL, "http://")))(t)
-		t.Cleanup(func() { conn.Close() })
-		fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: hookline\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", src.URL, 64<<20)
-		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		testkit.Check(t, err)
-		defer response.Body.Close()
-		return response.StatusCode, conn.Close
-	}
-	first, hangUp := announce()
-	second, _ := announce()
-	third, _ := announce()
+	first, conn := announce(t, s, src.URL, 64<<20, awaitLeave)
+	second, _ := announce(t, s, src.URL, 64<<20, awaitLeave)
+	third, _ := announce(t, s, src.URL, 64<<20, awaitLeave)
 	testkit.Equal(t, "the answers", []int{first, second, third}, []int{100, 100, 503})
 	testkit.Equal(t, "the refusal", src.refusals()[0].Code, "WEBHOOK_BUSY")
 	src.accepts(src.event("1", "small"))
@@ -250,7 +238,7 @@ func TestInboundHasItsOwnBodyBudget(t *testing.T) {
 	testkit.Equal(t, "a large request to the API",
 		s.Call("PUT", "/v1/workspaces/other", "{}"+strings.Repeat(" ", 512<<10)).Status, http.StatusOK)
 
-	testkit.Check(t, hangUp())
+	testkit.Check(t, conn.Close())
 	testkit.Eventually(t, "there is room again", func() bool { return chunked(large).Status == http.StatusOK })
 }
 

@@ -21,6 +21,7 @@ import (
 type crowd struct {
 	clients    int
 	path, body string
+	header     string        // is ballast
 	events     int           // in the body
 	slow       bool          // the last byte comes only as the overload ends
 	patience   time.Duration // after which a client hangs up, if set
@@ -54,6 +55,7 @@ func (c crowd) post(flooding context.Context, client *http.Client, url string) (
 	}
 	request.ContentLength = int64(len(c.body))
 	request.Header.Set("Authorization", "Bearer "+testkit.AdminKey)
+	request.Header.Set("X-Ballast", c.header)
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, err

@@ -15,7 +15,7 @@ import (
 var kills = flag.Int("kills", 200, "how often to kill the server")
 
 // BenchmarkKills sends SIGKILL to a server that is publishing and delivering as
-// fast as it can, up to 300 ms after each start.
+// fast as it can, up to 300 ms after it has begun to.
 func BenchmarkKills(b *testing.B) {
 	const workspaces, endpointsEach, publishers, longestLife = 4, 2, 128, 300 * time.Millisecond
 	testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
@@ -41,6 +41,8 @@ func BenchmarkKills(b *testing.B) {
 
 		random := rand.New(rand.NewPCG(*seed, 0))
 		for range *kills {
+			before := ledger.Tally().Acknowledged
+			testkit.Eventually(b, "the server takes events", func() bool { return ledger.Tally().Acknowledged > before })
 			time.Sleep(time.Duration(random.Int64N(int64(longestLife))))
 			p.Restart()
 		}

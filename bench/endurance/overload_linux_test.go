@@ -37,6 +37,8 @@ func overloads(source string) []overload {
 	batch := crowd{clients: 50, path: batches, body: `{"events":[` + strings.Repeat(item+",", 999) + item + "]}", events: 1000}
 	slow, impatient := medium, large
 	slow.slow, impatient.patience = true, 300*time.Millisecond
+	wordy := slow
+	wordy.header = strings.Repeat("x", 60<<10)
 	unsigned := crowd{clients: 50, path: source, body: strings.Repeat("x", 25<<20)}
 	mixed := []crowd{single(2000, 1<<10), single(1000, 60<<10), large, batch, unsigned}
 	return []overload{
@@ -46,6 +48,7 @@ func overloads(source string) []overload {
 		{name: "batches", crowds: []crowd{batch}},
 		{name: "inbound", crowds: []crowd{unsigned}},
 		{name: "slow", crowds: []crowd{slow}},
+		{name: "headers", crowds: []crowd{wordy}},
 		{name: "impatient", crowds: []crowd{impatient}, stalled: true},
 		{name: "stalled", crowds: mixed, stalled: true},
 		{name: "hanging", crowds: []crowd{large}, hanging: true},
@@ -62,7 +65,7 @@ func BenchmarkOverload(b *testing.B) {
 	for i, o := range overloads("") {
 		b.Run(o.name, func(b *testing.B) {
 			testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
-				p := db.StartProcess(testkit.Env(fmt.Sprint("GOMEMLIMIT=", int64(*memoryCap)<<20*5/8)))
+				p := db.StartProcess(testkit.Env(fmt.Sprintf("GOMEMLIMIT=%dMiB", *memoryCap/2)))
 				p.Workspace("acme", "")
 				source := testkit.Must(p.Client.CreateSource(b.Context(), "acme", resource.SourceInput{Provider: "github", SigningSecret: "a-secret-of-some-length"}))(b)
 				overloads(source.URL)[i].run(b, p)

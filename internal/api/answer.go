@@ -46,6 +46,9 @@ func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if problem.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if problem == webhook.ErrOverloaded || problem.Status == http.StatusRequestEntityTooLarge {
+		leaveUnread(w)
+	}
 	webhook.SetRetryAfter(w.Header(), problem)
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)

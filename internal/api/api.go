@@ -24,13 +24,19 @@ type API struct {
 	mux         *http.ServeMux
 	routes      []Route
 	description *huma.OpenAPI
-	bodies      *semaphore.Weighted // memory for large request bodies
-	outages     rate.Sometimes      // keeps an outage from flooding the log
+	outages     rate.Sometimes // keeps an outage from flooding the log
+
+	// Memory for large request bodies. Inbound ones are read before their sender
+	// is known, so they must not take the API's room.
+	bodies, inboundBodies *semaphore.Weighted
 }
 
-// Mount adds the API's routes to mux.
-func Mount(mux *http.ServeMux, s *service.Service, log *slog.Logger) *API {
-	a := &API{service: s, log: log, mux: mux, description: newDescription(), bodies: newBodyBudget(s.Config())}
+// Mount adds the API's routes to mux. Request bodies get a share of memory, which is in bytes.
+func Mount(mux *http.ServeMux, s *service.Service, memory int64, log *slog.Logger) *API {
+	config := s.Config()
+	a := &API{service: s, log: log, mux: mux, description: newDescription(),
+		bodies:        newBodyBudget(memory, max(maxEventBody(config), int64(config.MaxBatchSize), maxBody)),
+		inboundBodies: newBodyBudget(memory, int64(config.MaxInboundSize))}
 	a.outages.Interval = time.Second
 	a.workspaceRoutes()
 	a.catalogRoutes()
@@ -57,6 +63,16 @@ func Mount(mux *http.ServeMux, s *service.Service, log *slog.Logger) *API {
 
 // Routes returns the route table.
 func (a *API) Routes() []Route { return a.routes }
+
+// RefuseOverload answers a request that the server has no room to begin.
+func (a *API) RefuseOverload(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, service.InboundPath) {
+		leaveUnread(w)
+		busy("the server is overloaded; send it again").ServeHTTP(w, r)
+		return
+	}
+	a.fail(w, r, webhook.ErrOverloaded)
+}
 
 func (a *API) ready(w http.ResponseWriter, r *http.Request) {
 	if err := a.service.Ready(r.Context()); err != nil {

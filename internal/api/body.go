@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/webhook"
 )
 
@@ -15,8 +15,17 @@ import (
 const smallBody = 64 << 10
 
 // newBodyBudget returns how many bytes of large bodies may be in memory at once.
-func newBodyBudget(c *config.Config) *semaphore.Weighted {
-	return semaphore.NewWeighted(int64(max(128<<20, 2*c.MaxBatchSize, 2*c.MaxEventSize, 2*c.MaxInboundSize)))
+// The share is small, since storing a body copies it more than once; but the
+// largest that is allowed always fits.
+func newBodyBudget(memory, largest int64) *semaphore.Weighted {
+	return semaphore.NewWeighted(max(min(memory/8, max(128<<20, 2*largest)), largest))
+}
+
+// leaveUnread has the answer sent at once, and the connection closed soon after.
+// Otherwise net/http would first wait for the rest of the request's body.
+func leaveUnread(w http.ResponseWriter) {
+	w.Header().Set("Connection", "close")
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second)) // or else the server's own applies
 }
 
 // measured returns r with the length of a small body that did not state one,

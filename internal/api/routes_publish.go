@@ -1,18 +1,20 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
 
-// eventOverhead is room in a request for the members around an event's data.
-const eventOverhead = 4 << 10
+// maxEventBody leaves room in a request for the members around an event's data.
+func maxEventBody(c *config.Config) int64 { return int64(c.MaxEventSize + c.MaxURLSize + 4<<10) }
 
 // publishRoutes take their bodies raw: data is sliced out of them, never decoded.
 func (a *API) publishRoutes() {
@@ -24,7 +26,7 @@ func (a *API) publishRoutes() {
 		Description: "A repeat within 24 hours gets the first answer, and a different event under the same key 409.",
 	})
 	a.servePublish(single, func(c call) (any, error) {
-		body, release, err := a.readBody(c.request, int64(config.MaxEventSize+config.MaxURLSize+eventOverhead))
+		body, release, err := a.readBody(c.request, maxEventBody(config))
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +58,8 @@ func (a *API) publishRoutes() {
 func (a *API) servePublish(route Route, handler func(call) (any, error)) {
 	telemetry := a.service.Telemetry()
 	a.serve(route, func(c call) (any, error) {
-		c.ctx = telemetry.BeginPublish(c.ctx, c.request.Header.Get("Traceparent"))
+		// A caller that hangs up leaves its events waiting for the commit, so it keeps their room until then.
+		c.ctx = telemetry.BeginPublish(context.WithoutCancel(c.ctx), c.request.Header.Get("Traceparent"))
 		out, err := handler(c)
 		status := route.Status
 		if err != nil {

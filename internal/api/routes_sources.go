@@ -34,8 +34,6 @@ func (a *API) sourceRoutes() {
 }
 
 func (a *API) serveInbound(inbound *service.Inbound) http.HandlerFunc {
-	// These bodies are read before their sender is known, so they must not take the API's room.
-	budget := newBodyBudget(a.service.Config())
 	return func(w http.ResponseWriter, r *http.Request) {
 		handler, err := inbound.Handler(r.Context(), r.PathValue("id"))
 		if webhook.IsNotFound(err) {
@@ -47,9 +45,12 @@ func (a *API) serveInbound(inbound *service.Inbound) http.HandlerFunc {
 		}
 		// Measuring reads before the handler has set its own deadline.
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(receive.DefaultReadTimeout))
-		if r = measured(r); r.ContentLength <= handler.MaxBodyBytes { // the handler refuses a larger one unread
-			release, err := reserve(budget, r, handler.MaxBodyBytes)
+		if r = measured(r); r.ContentLength > handler.MaxBodyBytes {
+			leaveUnread(w) // as the handler refuses it
+		} else {
+			release, err := reserve(a.inboundBodies, r, handler.MaxBodyBytes)
 			if err != nil {
+				leaveUnread(w)
 				refusal := busy("too many large requests are being read; send it again")
 				handler.OnRefusal(r, *refusal)
 				refusal.ServeHTTP(w, r)

@@ -31,6 +31,8 @@ const stopTimeout = 15 * time.Second
 type Options struct {
 	Log   *slog.Logger
 	Clock *clock.Clock
+	// Memory sizes the room for requests, in bytes. By default it is found from the system.
+	Memory int64
 	// Resolver and Dial stand in for the network in tests.
 	Resolver egress.Resolver
 	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
@@ -57,6 +59,9 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	if opts.Clock == nil {
 		opts.Clock = &clock.Clock{}
 	}
+	if opts.Memory == 0 {
+		opts.Memory = limitMemory()
+	}
 	redirectStandardLog(opts.Log)
 	s := &Server{failed: make(chan error, 1)}
 	defer func() {
@@ -80,14 +85,14 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	}
 
 	mux := http.NewServeMux()
-	s.API = api.Mount(mux, s.Service, opts.Log)
+	s.API = api.Mount(mux, s.Service, opts.Memory, opts.Log)
 	if err := dashboard.Mount(mux, s.Service, opts.Log); err != nil {
 		return nil, err
 	}
 	if err := s.startWork(ctx, parts); err != nil {
 		return nil, err
 	}
-	s.serve(listener, mux, opts.Log)
+	s.serve(listener, newAdmission(opts.Memory, mux, http.HandlerFunc(s.API.RefuseOverload), opts.Log), opts.Log)
 	return s, nil
 }
 
@@ -151,9 +156,10 @@ func (s *Server) startWork(ctx context.Context, parts service.Parts) (err error)
 	return err
 }
 
-func (s *Server) serve(listener net.Listener, handler http.Handler, log *slog.Logger) {
+func (s *Server) serve(listener net.Listener, admission *admission, log *slog.Logger) {
 	web := &http.Server{
-		Handler:           handler,
+		Handler:           admission,
+		ConnState:         admission.countConnection,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      5 * time.Minute, // past the longest poll and the slowest test
@@ -161,7 +167,7 @@ func (s *Server) serve(listener net.Listener, handler http.Handler, log *slog.Lo
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	go func() { s.failed <- web.Serve(listener) }()
+	go func() { s.failed <- web.Serve(admission.listener(listener)) }()
 	s.stops = append(s.stops, func(ctx context.Context) error {
 		s.Service.Drain()
 		if web.Shutdown(ctx) != nil {
