@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/tidwall/gjson"
 
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -66,9 +67,6 @@ func bodyMembers(body document) (map[string]any, error) {
 	}
 	members := map[string]any{}
 	for name, value := range root.ForEach {
-		if _, seen := members[name.Str]; seen { // one would be checked, and the other used
-			return nil, webhook.Invalid(clip(name.Str), "is given twice")
-		}
 		members[name.Str] = value.Value()
 	}
 	return members, nil
@@ -111,7 +109,40 @@ func (a *API) checkNames(members map[string]any, schema *huma.Schema) error {
 	return nil
 }
 
+// checkUnique refuses a member that is given twice, since one would be checked
+// and the other used. It leaves alone what the schema takes as any JSON.
+func (a *API) checkUnique(path string, value gjson.Result, schema *huma.Schema) error {
+	if schema != nil && schema.Ref != "" {
+		schema = a.description.Components.Schemas.SchemaFromRef(schema.Ref)
+	}
+	switch {
+	case schema == nil:
+	case schema.Type == huma.TypeArray && value.IsArray():
+		for i, item := range value.ForEach {
+			if err := a.checkUnique(path+"["+strconv.FormatInt(i.Int(), 10)+"]", item, schema.Items); err != nil {
+				return err
+			}
+		}
+	case schema.Type == huma.TypeObject && value.IsObject():
+		seen := map[string]bool{}
+		for name, member := range value.ForEach {
+			inner := strings.TrimPrefix(path+"."+clip(name.Str), ".")
+			if seen[name.Str] {
+				return webhook.Invalid(inner, "is given twice")
+			}
+			seen[name.Str] = true
+			if err := a.checkUnique(inner, member, schema.Properties[name.Str]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (a *API) fill(members map[string]any, encoded []byte, schema *huma.Schema, into any) error {
+	if err := a.checkUnique("", document(encoded).root(), schema); err != nil {
+		return err
+	}
 	if err := a.checkNames(members, schema); err != nil {
 		return err
 	}

@@ -42,6 +42,7 @@ func expectSame[T any](t *testing.T, encoded []byte, got T) {
 func FuzzParseEvent(f *testing.F) {
 	f.Add(` {"type":"a", "d\u0061ta" : [1.0, {"k":"\\\"]"}] ,"subject":null,"callback_url":"\u00e9\/"} `)
 	f.Add(`{"workspace":"w","idempotency_key":"k","data":-0e1},{"data":null,"type":"\ud83d\ude00"}`)
+	f.Add(`{"type":"\ud800\u0041"}`)
 	f.Add(`{"data":[[[[[1]]]]],"data":2}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		const depth = 4
@@ -68,6 +69,7 @@ func decoderOf[T any]() func(*http.Request) (T, error) {
 func FuzzDecodeBody(f *testing.F) {
 	f.Add([]byte(`{"url":"https://hooks.test","event_types":["a"],"headers":{"A":"1"},"rate_limit":1e2,"filter":null}`))
 	f.Add([]byte(`{"max_in_flight":1000,"auth":{"oauth2":{"token_url":"","client_id":"","client_secret":"","scopes":[]}}}`))
+	f.Add([]byte(`{"headers":{"A":"checked","A":"used"}}`))
 	decode := decoderOf[resource.EndpointInput]()
 	f.Fuzz(func(t *testing.T, body []byte) {
 		in, err := decode(httptest.NewRequest(http.MethodPatch, "/", bytes.NewReader(body)))

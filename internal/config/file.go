@@ -129,7 +129,9 @@ func flagText(flag *kong.Flag, value any, node ast.Node) (text string, err error
 		}
 		items := make([]string, len(value))
 		for i, item := range value {
-			items[i] = fmt.Sprint(item)
+			if items[i] = fmt.Sprint(item); strings.Contains(items[i], `\`) { // kong would take it for an escape
+				return "", errors.New("must not hold a backslash")
+			}
 		}
 		text = kong.JoinEscaped(items, ',')
 	default:

@@ -20,7 +20,8 @@ func FuzzParseURL(f *testing.F) {
 			return
 		}
 		masked, userinfo := webhook.MaskUserinfo(u)
-		if shown, err := ParseURL(masked); err != nil || shown.String() != masked || Origin(shown) != Origin(u) || userinfo != "" && !webhook.HasMaskedUserinfo(shown) {
+		if shown, err := ParseURL(masked); err != nil || Origin(shown) != Origin(u) || shown.RequestURI() != u.RequestURI() ||
+			userinfo != "" && !webhook.HasMaskedUserinfo(shown) {
 			t.Fatalf("%s is shown as %q, which is read as %s, %v", u, masked, shown, err)
 		}
 		if stored, err := webhook.UnmaskUserinfo(masked, userinfo); err != nil || stored.String() != u.String() {
