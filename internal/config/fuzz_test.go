@@ -12,16 +12,15 @@ import (
 
 // A size that is accepted is within bounds, and a plain number is that many bytes.
 func FuzzSize(f *testing.F) {
-	const largest = 512 << 20
 	f.Add("64KiB", uint32(1))
-	f.Add("0.5 mb", uint32(largest+1))
+	f.Add("0.5 mb", uint32(MaxSize+1))
 	f.Add("1e30EiB", uint32(0))
 	f.Fuzz(func(t *testing.T, text string, bytes uint32) {
 		var size Size
-		if size.UnmarshalText([]byte(text)) == nil && (size < 1 || size > largest) {
+		if size.UnmarshalText([]byte(text)) == nil && (size < 1 || size > MaxSize) {
 			t.Errorf("%q is read as %d", text, size)
 		}
-		if err := size.UnmarshalText(fmt.Append(nil, bytes)); (err == nil) != (bytes >= 1 && bytes <= largest) || err == nil && size != Size(bytes) {
+		if err := size.UnmarshalText(fmt.Append(nil, bytes)); (err == nil) != (bytes >= 1 && bytes <= MaxSize) || err == nil && size != Size(bytes) {
 			t.Errorf("%d is read as %d, %v", bytes, size, err)
 		}
 	})
