@@ -14,6 +14,7 @@ func FuzzParseURL(f *testing.F) {
 	f.Add(" HTTPS://user:p%40ss@Bücher.test:0443/a%2Fb c?q=é &r#part")
 	f.Add("http://token@[::1%25lo]:80?")
 	f.Add("http://:@127.1//@")
+	f.Add("http://@hooks.test")
 	f.Fuzz(func(t *testing.T, raw string) {
 		u, err := ParseURL(raw)
 		if err != nil {

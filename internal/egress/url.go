@@ -55,6 +55,9 @@ func ParseURL(raw string) (*url.URL, error) {
 		host += ":" + strconv.FormatUint(n, 10)
 	}
 	u.Host = host
+	if u.User.String() == "" { // a bare @
+		u.User = nil
+	}
 	u.RawPath = unsafeInPath.ReplaceAllStringFunc(u.RawPath, url.PathEscape)
 	u.RawQuery = unsafeInQuery.ReplaceAllStringFunc(u.RawQuery, url.PathEscape)
 	return u, nil

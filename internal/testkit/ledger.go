@@ -157,7 +157,9 @@ func (l *Ledger) Settle() Tally {
 	t := l.node.t
 	t.Helper()
 	for owed := l.Tally().Owed; owed > 0; owed = l.Tally().Owed {
-		Eventually(t, fmt.Sprintf("any of the last %d deliveries arrives", owed), func() bool { return l.Tally().Owed < owed })
+		if !poll(func() bool { return l.Tally().Owed < owed }) {
+			break // and the check says which
+		}
 	}
 	l.checkSequences(t)
 	return l.Tally()
@@ -170,10 +172,14 @@ func (l *Ledger) checkSequences(t testing.TB) {
 	for _, a := range l.accounts {
 		count := l.acknowledged[a.workspace]
 		Equal(t, a.workspace+": events taken, and sequence numbers", []int{len(a.taken), len(a.sent)}, []int{count, count})
+		var lost []int
 		for number := 1; number <= count; number++ {
-			if _, ok := a.sent[number]; !ok {
-				t.Fatalf("%s: of %d sequence numbers, %d never came", a.workspace, count, number)
+			if e, sent := a.sent[number]; !sent || !a.taken[e.event] {
+				lost = append(lost, number)
 			}
+		}
+		if len(lost) > 0 {
+			t.Errorf("%s: %d of %d sequence numbers were never taken; the first are %v", a.workspace, len(lost), count, lost[:min(len(lost), 10)])
 		}
 	}
 }
