@@ -60,8 +60,8 @@ func FuzzReadImport(f *testing.F) {
 				}
 			}
 		}
-		for l := range lines(strings.NewReader(input)) {
-			if mentions[l.number] != 1 {
+		for l, err := range lines(strings.NewReader(input)) {
+			if err != nil || mentions[l.number] != 1 {
 				t.Errorf("line %d is dealt with %d times", l.number, mentions[l.number])
 			}
 		}
