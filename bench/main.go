@@ -25,7 +25,7 @@ type workload struct {
 	events, workspaces, fanOut, size   int
 	batch, perSecond, hanging, preload int
 	delay                              time.Duration
-	idempotent                         bool
+	idempotent, https                  bool
 }
 
 func workloads() []workload {
@@ -40,13 +40,14 @@ func workloads() []workload {
 		shape("fan-out", func(w *workload) { w.events, w.fanOut = 10_000, 10 }),
 		shape("large", func(w *workload) { w.events, w.size = 4000, 64<<10 }),
 		shape("one-endpoint", func(w *workload) { w.workspaces = 1 }),
+		shape("https", func(w *workload) { w.https = true }),
 		shape("idempotent", func(w *workload) { w.idempotent = true }),
 		shape("slow-receivers", func(w *workload) { w.delay = 200 * time.Millisecond }),
 		shape("paced", func(w *workload) { w.events, w.perSecond = 2000, 200 }),
 		shape("busy", func(w *workload) { w.events, w.perSecond = 12_000, 1000 }),
 		shape("busy-hanging", func(w *workload) { w.events, w.perSecond, w.hanging = 12_000, 1000, 50 }),
 		shape("extra-huge", func(w *workload) { w.events, w.size = 500, 1<<20-100 }),
-		shape("extra-wide", func(w *workload) { w.events, w.workspaces = 60_000, 20_000 }),
+		shape("extra-wide", func(w *workload) { w.events, w.workspaces = 200_000, 100_000 }),
 		shape("extra-full", func(w *workload) { w.preload = 2_000_000 }),
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
@@ -40,6 +41,9 @@ func listen(ctx context.Context, w workload, p payloads) (*receivers, error) {
 		if err != nil {
 			return nil, err
 		}
+		if w.https {
+			listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate()}})
+		}
 		context.AfterFunc(ctx, func() { listener.Close() })
 		r.addresses = append(r.addresses, listener.Addr())
 		go func() {
@@ -52,8 +56,12 @@ func listen(ctx context.Context, w workload, p payloads) (*receivers, error) {
 }
 
 func (r *receivers) urls(workspace int) (urls []string) {
+	scheme := "http"
+	if r.https {
+		scheme = "https"
+	}
 	for i := range r.fanOut {
-		urls = append(urls, fmt.Sprintf("http://%s/%d", r.addresses[workspace%maxPorts], workspace*r.fanOut+i))
+		urls = append(urls, fmt.Sprintf("%s://%s/%d", scheme, r.addresses[workspace%maxPorts], workspace*r.fanOut+i))
 	}
 	return urls
 }

@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +17,8 @@ import (
 
 // relayWidth is how many requests the relay has open to one endpoint.
 const relayWidth = 8
+
+var loopbackURL = regexp.MustCompile(`^https?://127\.0\.0\.1:\d+/`)
 
 // relay is the baseline: the least that net/http can do to take an event, sign
 // it and pass it on. It has no storage, keys, retries or log.
@@ -31,7 +33,8 @@ type relayEndpoint struct {
 }
 
 func serveRelay(ctx context.Context, address string) error {
-	r := &relay{client: http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true}}}
+	transport := &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true, TLSClientConfig: trustReceivers()}
+	r := &relay{client: http.Client{Timeout: 10 * time.Second, Transport: transport}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("POST /v1/workspaces/{id}/endpoints", r.addEndpoint)
@@ -49,7 +52,7 @@ func (r *relay) endpoints(request *http.Request) []relayEndpoint {
 
 func (r *relay) addEndpoint(w http.ResponseWriter, request *http.Request) {
 	var in struct{ URL string }
-	if json.NewDecoder(request.Body).Decode(&in) != nil || !strings.HasPrefix(in.URL, "http://127.0.0.1:") {
+	if json.NewDecoder(request.Body).Decode(&in) != nil || !loopbackURL.MatchString(in.URL) {
 		http.Error(w, "give a loopback url", http.StatusBadRequest)
 		return
 	}

@@ -42,8 +42,12 @@ func newSubjects(ctx context.Context, dir, binary, postgres, outpost string) ([]
 			return nil, fmt.Errorf("build the server: %w\n%s", err, output)
 		}
 	}
+	caFile := filepath.Join(dir, "ca.pem")
+	if err := writeCAFile(caFile); err != nil {
+		return nil, err
+	}
 	serve := func(ctx context.Context, w workload, storage ...string) (result, error) {
-		args := append([]string{"serve", "--admin-key", key, "--allow-networks", "127.0.0.0/8"}, storage...)
+		args := append([]string{"serve", "--admin-key", key, "--allow-networks", "127.0.0.0/8", "--ca-file", caFile}, storage...)
 		return launch(ctx, w, binary, append(args, "--listen")...)
 	}
 	subjects := []subject{
