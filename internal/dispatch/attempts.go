@@ -74,12 +74,12 @@ func (l *lane) start(h *holding) {
 	route, d := l.route, h.waiting
 	h.waiting, h.stage, h.startedAt = store.Queued{}, stageOpen, time.Now()
 	l.open, l.turnAt = l.open+1, time.Time{}
-	go func() {
+	l.senders.run(func() {
 		result := l.Deliver(l.sending, route, d.Delivery)
 		result.Node = l.node
 		l.budget.release(d.Size)
 		l.mailbox.finished(result)
-	}()
+	})
 }
 
 // settle has finished attempts recorded, and lets go of those that have been.

@@ -33,6 +33,7 @@ type Dispatcher struct {
 	telemetry *telemetry.Telemetry
 	log       *slog.Logger
 	budget    *budget
+	senders   senders
 
 	// Running ends when lanes must start nothing more, and sending when open
 	// requests must be abandoned.
@@ -50,7 +51,7 @@ type Dispatcher struct {
 // New returns a dispatcher, which is idle until the store assigns it work.
 func New(s *store.Store, client *egress.Client, t *telemetry.Telemetry, log *slog.Logger) *Dispatcher {
 	d := &Dispatcher{store: s, egress: client, telemetry: t, log: log, lanes: map[int64]*lane{}, reputations: reputations{}}
-	d.budget = newBudget(MaxOpenRequests())
+	d.budget, d.senders = newBudget(MaxOpenRequests()), make(senders)
 	d.running, d.stop = context.WithCancel(context.Background())
 	d.sending, d.abandon = context.WithCancel(context.Background())
 	return d

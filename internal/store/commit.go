@@ -19,7 +19,7 @@ func (s *Store) commit(b *batch) error {
 		if err := t.record(b.results); err != nil {
 			return err
 		}
-		if t.unfiled = s.engine.writesPages() && b.deliveries >= deferFiling; t.unfiled {
+		if t.unfiled = b.deliveries >= deferFiling; t.unfiled {
 			b.shard.unfiled.add(b.deliveries)
 		}
 		stored, err := t.publish(b.requests)

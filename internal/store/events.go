@@ -28,7 +28,9 @@ func (s *Store) Events(ctx context.Context, workspace int64, paging resource.Pag
 	type sized struct{ key, size int64 }
 	c := s.readLog(ctx)
 	index, err := list(c, paging, func(e *sized) []any { return []any{&e.size} }, func(e *sized, key int64) { e.key = key },
-		`SELECT id, length(data) FROM hookline.events WHERE workspace = $3 AND filed AND id < $1 AND data IS NOT NULL ORDER BY id DESC LIMIT $2`, workspace)
+		`SELECT id, size FROM (SELECT id, (SELECT length(data) FROM hookline.events WHERE id = listed.id) AS size
+			FROM hookline.workspace_events listed WHERE workspace = $3 AND id < $1) sized
+		WHERE size IS NOT NULL ORDER BY id DESC LIMIT $2`, workspace)
 	page := resource.Page[LoggedEvent]{Data: []LoggedEvent{}, NextCursor: index.NextCursor}
 	if err != nil || len(index.Data) == 0 {
 		return page, err

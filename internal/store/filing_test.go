@@ -1,47 +1,91 @@
 package store
 
 import (
+	"math"
 	"testing"
+	"time"
 
 	"github.com/hookline/hookline/resource"
 )
 
-func TestUnfiledRowsAreFoundAfterACrash(t *testing.T) {
-	t.Parallel()
-	opts := emptyFolder(t)
-	n := newSteppedNode(t, opts)
+// publishBusily commits enough deliveries at once for them to be left unfiled.
+func (n *steppedNode) publishBusily() (deliveries []int64) {
+	n.t.Helper()
 	r := &request{done: make(chan struct{})}
 	for range deferFiling {
 		r.publications = append(r.publications, steppedPublication())
 	}
-	noError(t, n.writer.enqueue(r))
+	noError(n.t, n.writer.enqueue(r))
 	n.step()
-	noError(t, r.err)
+	noError(n.t, r.err)
 	n.expect(deferFiling, `SELECT count(*) FROM hookline.deliveries WHERE NOT filed`)
-
-	opts.Visitor = true // knows only what is on disk
-	other, err := Open(t.Context(), opts)
-	noError(t, err)
-	defer other.Close()
-	events, err := other.Events(t.Context(), 1, resource.Paging{Limit: 100})
-	noError(t, err)
-	feed, err := other.Feed(t.Context(), steppedLane, 0, 100)
-	noError(t, err)
-	if len(events.Data) != deferFiling || len(feed.Deliveries) != deferFiling {
-		t.Errorf("found %d events and %d deliveries, want %d of each", len(events.Data), len(feed.Deliveries), deferFiling)
+	for _, p := range r.publications {
+		deliveries = append(deliveries, p.Deliveries[0].Key)
 	}
-	n.expect(0, `SELECT count(*) FROM hookline.unfiled`)
+	return deliveries
 }
 
-func TestASlowCommitsKeysDoNotGoBack(t *testing.T) {
+func TestEveryReaderFindsWhatACrashLeftUnfiled(t *testing.T) {
+	search := func(query resource.DeliveryQuery, workspace int64) func(*Store) (int, error) {
+		return func(s *Store) (int, error) {
+			found, err := s.readLog(t.Context()).searchLog(newLogQuery(workspace, 0, resource.DeliverySearch{DeliveryQuery: query}, cursor{id: math.MaxInt64}), 100)
+			return len(found), err
+		}
+	}
+	// Of the deliveries, one has been delivered and one has failed.
+	for name, reader := range map[string]struct {
+		count func(*Store) (int, error)
+		want  int
+	}{
+		"workspace":       {search(resource.DeliveryQuery{}, 1), deferFiling},
+		"type anywhere":   {search(resource.DeliveryQuery{EventType: "e"}, 0), deferFiling},
+		"status":          {search(resource.DeliveryQuery{Status: resource.Failed}, 1), 1},
+		"status anywhere": {search(resource.DeliveryQuery{Status: resource.Pending}, 0), deferFiling - 2},
+		"events": {func(s *Store) (int, error) {
+			events, err := s.Events(t.Context(), 1, resource.Paging{Limit: 100})
+			return len(events.Data), err
+		}, deferFiling},
+		"feed": {func(s *Store) (int, error) {
+			feed, err := s.Feed(t.Context(), steppedLane, 0, 100)
+			return len(feed.Deliveries), err
+		}, deferFiling},
+		"backlog": {func(s *Store) (int, error) {
+			backlog, err := s.Backlog(t.Context(), 100)
+			return int(backlog.Pending), err
+		}, deferFiling - 2},
+		"replay": {func(s *Store) (int, error) {
+			replay, err := s.ReplayAll(t.Context(), resource.ReplayAllInput{Until: s.Now().Add(time.Hour)})
+			return replay.Replayed, err
+		}, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEngines(t, func(t *testing.T, opts Options) {
+				n := newSteppedNode(t, opts)
+				n.exec(`INSERT INTO hookline.workspaces (id, name, profile, endpoint_limit, allowed_networks) VALUES (1, '', '', 0, '[]')`)
+				deliveries := n.publishBusily()
+				n.finish(deliveries[0], n.Node(), resource.Delivered)
+				n.finish(deliveries[1], n.Node(), resource.Failed)
+
+				opts.Visitor = true // knows only what is on disk
+				other, err := Open(t.Context(), opts)
+				noError(t, err)
+				defer other.Close()
+				if got, err := reader.count(other); got != reader.want || err != nil {
+					t.Errorf("found %d, want %d (%v)", got, reader.want, err)
+				}
+				n.expect(0, `SELECT count(*) FROM hookline.unfiled`)
+			})
+		})
+	}
+}
+
+func TestALaneWithOnlyUnfiledDeliveriesIsKept(t *testing.T) {
 	onEngines(t, func(t *testing.T, opts Options) {
 		n := newSteppedNode(t, opts)
-		noError(t, n.write(t.Context(), func(slow *tx) error {
-			opts.Clock.Advance(5 * Staleness)
-			if meanwhile, later := n.NewKey(), slow.newKey(); later <= meanwhile {
-				t.Errorf("key %d came after %d", later, meanwhile)
-			}
-			return nil
-		}))
+		n.publishBusily()
+		n.exec(`UPDATE hookline.lanes SET owner = 0`)
+		_, err := n.NewPruner(time.Hour).pruneLanes(t.Context())
+		noError(t, err)
+		n.expect(1, `SELECT count(*) FROM hookline.lanes`)
 	})
 }

@@ -11,12 +11,12 @@ import (
 func (s *Store) Backlog(ctx context.Context, limit int64) (b resource.Backlog, err error) {
 	const index = `hookline.deliveries /*sqlite: INDEXED BY deliveries_by_status_anywhere */`
 	count := func(statuses string) string {
-		return `(SELECT count(*) FROM (SELECT 1 FROM ` + index + ` WHERE status IN (` + statuses + `) AND ` + queued + ` LIMIT $1) counted)`
+		return `(SELECT count(*) FROM (SELECT 1 FROM ` + index + ` WHERE status IN (` + statuses + `) AND ` + filedQueued + ` LIMIT $1) counted)`
 	}
 	// A due retry that nobody has taken up shows in its lane.
 	var pendingSince, laneSince time.Time
-	err = s.read(ctx).row(`SELECT `+count(`'pending', 'sending'`)+`, `+count(`'retrying'`)+`,
-		(SELECT due_at FROM `+index+` WHERE status = 'pending' AND `+queued+` ORDER BY id LIMIT 1),
+	err = s.readLog(ctx).row(`SELECT `+count(`'pending', 'sending'`)+`, `+count(`'retrying'`)+`,
+		(SELECT due_at FROM `+index+` WHERE status = 'pending' AND `+filedQueued+` ORDER BY id LIMIT 1),
 		(SELECT min(due_at) FROM hookline.lanes WHERE due_at > 0 AND due_at <= $2)`,
 		limit, s.Now()).scan(&b.Pending, &b.Retrying, instant{&pendingSince}, instant{&laneSince})
 	for _, since := range []time.Time{pendingSince, laneSince} {

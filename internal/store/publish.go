@@ -92,7 +92,7 @@ func (t *tx) lanesOf(requests []*request) (ids []int64, err error) {
 
 var (
 	insertEvents = bulkInsert("hookline.events", `id bigint, workspace bigint, type text, subject text, source text,
-		content_type text, callback_url text, trace text, is_test boolean, filed boolean, deliveries bigint, data bytea`, "")
+		content_type text, callback_url text, trace text, is_test boolean, deliveries bigint, data bytea`, "")
 	insertDeliveries = bulkInsert("hookline.deliveries", `id bigint, workspace bigint, lane bigint, event bigint,
 		position bigint, sequence bigint, original bigint, profile bigint, due_at bigint, updated_at bigint,
 		filed boolean, status text, kind text, type text, subject text`, "")
@@ -124,7 +124,7 @@ func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
 			stored = append(stored, p)
 
 			events = append(events, []any{e.Key, p.Workspace.Key, e.Type, e.Subject, e.Source,
-				e.ContentType, e.CallbackURL, e.Trace, e.Test, !t.unfiled, int64(len(p.Deliveries)), e.Data})
+				e.ContentType, e.CallbackURL, e.Trace, e.Test, int64(len(p.Deliveries)), e.Data})
 			for _, d := range p.Deliveries {
 				d.Event = e
 				deliveries = append(deliveries, t.number(d))
@@ -148,7 +148,7 @@ func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
 	if err := t.bulk(insertDeliveries, deliveries); err != nil {
 		return nil, err
 	}
-	if err := t.noteUnfiled(stored); err != nil {
+	if err := t.fileOrNote(stored); err != nil {
 		return nil, err
 	}
 	return stored, t.bulk(updateFilterErrors, filterErrors)

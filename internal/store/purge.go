@@ -48,11 +48,11 @@ func (p *Pruner) purges(workspace int64) []chore {
 			return p.remove(ctx, rows, func(t *tx, ids, _ []int64) error { return t.deleteDeliveries(`id = ANY($1)`, ids) })
 		},
 		func(ctx context.Context) (bool, error) {
-			return p.removeEvents(ctx, `WHERE workspace = $1 AND filed`, workspace)
+			return p.removeEvents(ctx, `WHERE id IN (SELECT id FROM hookline.workspace_events WHERE workspace = $1 ORDER BY id LIMIT $2)`, workspace)
 		},
 	}
 	for _, t := range p.tables {
-		if t.owned && t.name != "deliveries" && t.name != "events" {
+		if t.owned && t.name != "deliveries" && t.name != "events" && t.name != "workspace_events" {
 			stages = append(stages, p.deleteWhere(t.name, `workspace = $1`, "workspace", workspace))
 		}
 	}

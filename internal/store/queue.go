@@ -14,9 +14,10 @@ import (
 
 // Conditions that repeat those of the partial indexes, so that SQLite uses them.
 const (
-	unfinished = `status IN ('pending', 'sending', 'retrying')`
-	timed      = `status IN ('sending', 'retrying')`
-	queued     = `status <> 'delivered'`
+	unfinished  = `status IN ('pending', 'sending', 'retrying')`
+	timed       = `status IN ('sending', 'retrying')`
+	queued      = `status <> 'delivered'`
+	filedQueued = `filed AND ` + queued
 )
 
 // SmallPayload is the most data that is read along with its delivery. More is

@@ -115,9 +115,12 @@ func (s *Store) ReplayAll(ctx context.Context, in resource.ReplayAllInput) (answ
 	if err != nil {
 		return answer, err
 	}
+	if err := s.file(ctx); err != nil {
+		return answer, err
+	}
 	rows, err := collect(s.read(ctx).rows(`SELECT id, lane, position FROM hookline.deliveries d
 		/*sqlite: INDEXED BY deliveries_by_status_anywhere */
-		WHERE status = 'failed' AND `+queued+` AND id > $1 AND updated_at >= $2 AND updated_at < $3 AND `+replayable+`
+		WHERE status = 'failed' AND `+filedQueued+` AND id > $1 AND updated_at >= $2 AND updated_at < $3 AND `+replayable+`
 			AND EXISTS (SELECT 1 FROM hookline.workspaces WHERE id = d.workspace AND deleted_at = 0)
 			AND NOT EXISTS (SELECT 1 FROM hookline.endpoints WHERE id = d.lane AND (disabled_reason <> '' OR deleted_at > 0))
 		ORDER BY id LIMIT $4`, p.before.id, in.Since, in.Until, p.limit()), (*replayRow).columns)

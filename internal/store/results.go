@@ -66,7 +66,7 @@ var (
 		`status = CASE WHEN `+stopped+` AND r.status <> 'delivered' THEN t.status ELSE r.status END,
 			cause = CASE WHEN `+stopped+` AND r.status <> 'delivered' THEN t.cause ELSE r.cause END,
 			message = CASE WHEN `+stopped+` AND r.status <> 'delivered' THEN t.message ELSE r.message END,
-			due_at = r.due_at, updated_at = r.updated_at, attempts = r.attempts, step = r.step`,
+			due_at = r.due_at, updated_at = r.updated_at, attempts = r.attempts, step = r.step /*postgres: , filed = TRUE */`,
 		"t.id = r.id")
 	insertAttempts = bulkInsert("hookline.attempts", `delivery bigint, number integer, status_code integer,
 		started_at bigint, duration_ns bigint, cause text, message text, response bytea`, "ON CONFLICT DO NOTHING")

@@ -116,9 +116,16 @@ func (t *tx) deleteDeliveries(where string, args ...any) error {
 
 // deleteEvents deletes those of the events that have no delivery left.
 func (t *tx) deleteEvents(ids []int64) error {
-	ids, err := column[int64](t.rows(`DELETE FROM hookline.events AS e WHERE id = ANY($1)
-		AND NOT EXISTS (SELECT 1 FROM hookline.deliveries WHERE event = e.id) RETURNING id`, ids))
+	ids, err := column[int64](t.rows(`SELECT id FROM hookline.events e WHERE id = ANY($1)
+		AND NOT EXISTS (SELECT 1 FROM hookline.deliveries WHERE event = e.id) ORDER BY id FOR UPDATE`, ids))
 	if err != nil || len(ids) == 0 {
+		return err
+	}
+	err = t.exec(`DELETE FROM hookline.workspace_events WHERE (workspace, id) IN (SELECT workspace, id FROM hookline.events WHERE id = ANY($1))`, ids)
+	if err != nil {
+		return err
+	}
+	if err := t.exec(`DELETE FROM hookline.events WHERE id = ANY($1)`, ids); err != nil {
 		return err
 	}
 	return t.exec(`DELETE FROM hookline.secrets WHERE owner = ANY($1) AND kind = $2`, ids, string(secretCallbackURL))
@@ -150,10 +157,9 @@ func (p *Pruner) pruneLanes(ctx context.Context) (bool, error) {
 	now := p.store.Now()
 	statsSince, deletedBefore := now.Add(-keptStats), now.Add(-keptTombstones)
 	return p.removeLanes(ctx, p.store.read(ctx).rows(unused+` LIMIT $3`, statsSince, deletedBefore, pageSize), func(t *tx, ids []int64) error {
-		if err := t.file(); err != nil {
-			return err
-		}
-		ids, err := column[int64](t.rows(unused+` AND id = ANY($3)`, statsSince, deletedBefore, ids)) // now that they are locked
+		// Again, now that they are locked, and with the deliveries that are not filed yet.
+		ids, err := column[int64](t.rows(unused+` AND id = ANY($3) AND id NOT IN
+			(SELECT lane FROM hookline.deliveries WHERE id >= (SELECT min(id) FROM hookline.unfiled))`, statsSince, deletedBefore, ids))
 		if err != nil {
 			return err
 		}

@@ -30,12 +30,12 @@ var logIndexes = []logIndex{
 	{name: "deliveries_by_subject", columns: []string{"subject", "workspace"}, condition: "subject <> ''", narrow: true},
 	{name: "deliveries_by_subject", columns: []string{"subject"}, condition: "subject <> ''", narrow: true},
 	{name: "deliveries_queue", columns: []string{"lane", "status"}, condition: queued, byPosition: true},
-	{name: "deliveries_by_status", columns: []string{"workspace", "status"}, condition: queued},
+	{name: "deliveries_by_status", columns: []string{"workspace", "status"}, condition: filedQueued},
 	{name: "deliveries_by_type", columns: []string{"workspace", "type"}, condition: "filed"},
 	{name: "deliveries_by_lane", columns: []string{"lane"}, condition: "filed", byPosition: true},
 	{name: "deliveries_by_workspace", columns: []string{"workspace"}, condition: "filed"},
-	{name: "deliveries_by_status_anywhere", columns: []string{"status"}, condition: queued},
-	{name: "deliveries_by_type_anywhere", columns: []string{"type"}},
+	{name: "deliveries_by_status_anywhere", columns: []string{"status"}, condition: filedQueued},
+	{name: "deliveries_by_type_anywhere", columns: []string{"type"}, condition: "filed"},
 }
 
 // logQuery is a search in the log's own terms.
@@ -71,7 +71,7 @@ func (q logQuery) fits(x logIndex) bool {
 	switch firstPage := q.before.id == math.MaxInt64; {
 	case slices.ContainsFunc(x.columns, func(column string) bool { return q.filters[column] == nil }):
 		return false
-	case x.condition == queued && q.filters["status"] == string(resource.Delivered):
+	case slices.Contains(x.columns, "status") && q.filters["status"] == string(resource.Delivered):
 		return false
 	default:
 		return firstPage || x.narrow || q.filters["lane"] == nil || x.byPosition == (q.before.position != 0)

@@ -54,6 +54,7 @@ type Store struct {
 	cache    cache
 	node     node
 	writer   writer
+	filer    filer
 	totals   totals
 	arrivals arrivals
 	profiles sync.Map // version → *profile.Profile
@@ -80,6 +81,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{engine: engine, ring: opts.Keys, clock: opts.Clock, log: opts.Log, alerts: newSignal()}
 	s.workspaces, s.workspaceIDs = newGatherer(s.readWorkspaces), newGatherer(s.readWorkspaceIDs)
 	s.keys.slot = visitorSlot
+	s.filer.turn = make(chan struct{}, 1)
 	s.node.init(cmp.Or(opts.Lease, defaultLease))
 	s.writer.init(engine.writers())
 

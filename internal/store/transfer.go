@@ -84,7 +84,7 @@ func openStopped(ctx context.Context, opts Options) (*Store, error) {
 		err = s.checkKeys(ctx)
 	}
 	if err == nil {
-		err = s.file(ctx) // PostgreSQL never does
+		err = s.file(ctx) // the two engines leave different rows unfiled
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -176,6 +176,7 @@ var historyStatements = []string{
 		SELECT event, workspace, type, subject, '', '', '', '', FALSE, 1,
 			CAST('{"id":"' || subject || '","amount":' || (position % 9000 + 500) || ',"currency":"eur"}' AS {bytes})
 		FROM deliveries WHERE id % 1024 = {slot}`,
+	`INSERT INTO workspace_events (workspace, id) SELECT workspace, id FROM events WHERE id % 1024 = {slot} ORDER BY 1, 2`,
 	`INSERT INTO attempts (delivery, number, status_code, started_at, duration_ns, cause, message, response)
 		SELECT id, 1, CASE WHEN status = 'delivered' THEN 200 ELSE 503 END, updated_at, (20 + position % 180) * 1000000,
 			CASE WHEN status = 'delivered' THEN '' ELSE 'status' END,

@@ -119,13 +119,19 @@ CREATE TABLE hookline.events (
     callback_url TEXT NOT NULL,
     trace        TEXT NOT NULL,
     is_test      BOOLEAN NOT NULL,
-    filed        BOOLEAN NOT NULL DEFAULT TRUE, -- see filing.go
     deliveries   BIGINT NOT NULL,
     data         BYTEA -- NULL once erased
 );
 -- Trying to compress payloads costs more than writing them.
 /*postgres: ALTER TABLE hookline.events ALTER data SET STORAGE EXTERNAL; */
-CREATE INDEX events_by_workspace ON events (workspace, id) WHERE filed;
+
+-- An index of events. As a table, it can be filled later (see filing.go) without
+-- writing their payloads again.
+CREATE TABLE hookline.workspace_events (
+    workspace BIGINT NOT NULL,
+    id        BIGINT NOT NULL,
+    PRIMARY KEY (workspace, id)
+) /*sqlite: WITHOUT ROWID */;
 
 -- The log and the queue. Position is the place in the lane. It equals sequence,
 -- except that a resend follows the newest number and callbacks are all number 1.
@@ -154,13 +160,13 @@ CREATE INDEX deliveries_by_workspace ON deliveries (workspace, id) WHERE filed;
 CREATE INDEX deliveries_by_lane ON deliveries (lane, position, id) WHERE filed;
 CREATE INDEX deliveries_by_event ON deliveries (event);
 CREATE INDEX deliveries_by_type ON deliveries (workspace, type, id) WHERE filed;
-CREATE INDEX deliveries_by_type_anywhere ON deliveries (type, id);
+CREATE INDEX deliveries_by_type_anywhere ON deliveries (type, id) WHERE filed;
 CREATE INDEX deliveries_by_subject ON deliveries (subject, workspace, id) WHERE subject <> '';
 -- These hold little while receivers are well. SQLite uses a partial index only
 -- for a query that repeats its condition word for word.
 CREATE INDEX deliveries_queue ON deliveries (lane, status, position) WHERE status <> 'delivered';
-CREATE INDEX deliveries_by_status ON deliveries (workspace, status, id) WHERE status <> 'delivered';
-CREATE INDEX deliveries_by_status_anywhere ON deliveries (status, id) WHERE status <> 'delivered';
+CREATE INDEX deliveries_by_status ON deliveries (workspace, status, id) WHERE filed AND status <> 'delivered';
+CREATE INDEX deliveries_by_status_anywhere ON deliveries (status, id) WHERE filed AND status <> 'delivered';
 CREATE INDEX deliveries_timed ON deliveries (lane, due_at) WHERE status IN ('sending', 'retrying');
 CREATE INDEX deliveries_in_line ON deliveries (lane, subject, position)
     WHERE subject <> '' AND status IN ('pending', 'sending', 'retrying');
@@ -170,7 +176,7 @@ CREATE INDEX deliveries_out_of_line ON deliveries (lane, id)
 -- Events and deliveries from these ids on may not be filed yet.
 CREATE TABLE hookline.unfiled (
     id BIGINT PRIMARY KEY
-);
+) /*postgres: WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off) */;
 
 CREATE TABLE hookline.attempts (
     delivery    BIGINT NOT NULL,

@@ -1,0 +1,16 @@
+package store
+
+import "testing"
+
+func TestASlowCommitsKeysDoNotGoBack(t *testing.T) {
+	onEngines(t, func(t *testing.T, opts Options) {
+		n := newSteppedNode(t, opts)
+		noError(t, n.write(t.Context(), func(slow *tx) error {
+			opts.Clock.Advance(5 * Staleness)
+			if meanwhile, later := n.NewKey(), slow.newKey(); later <= meanwhile {
+				t.Errorf("key %d came after %d", later, meanwhile)
+			}
+			return nil
+		}))
+	})
+}
