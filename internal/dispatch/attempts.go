@@ -30,7 +30,7 @@ const (
 
 // startAttempts returns how soon it is worth trying again with no other news.
 func (l *lane) startAttempts() time.Duration {
-	for l.queue.len() > 0 && l.open < l.pace.width && !l.ahead() {
+	for l.queue.len() > 0 && l.open < l.pace.width && !l.aheadOfWriter() {
 		next := l.queue.peek()
 		if l.route.ordered() && l.lineIsBusy(next) {
 			l.park(l.queue.pop())
@@ -54,8 +54,8 @@ func (l *lane) startAttempts() time.Duration {
 	return tick
 }
 
-// ahead reports whether the lane should wait for some of its results to be written.
-func (l *lane) ahead() bool {
+// aheadOfWriter reports whether the lane should wait for some of its results to be written.
+func (l *lane) aheadOfWriter() bool {
 	return len(l.held)-l.queue.len() > l.open && l.store.Unrecorded() >= maxUnrecorded
 }
 
@@ -89,7 +89,7 @@ func (l *lane) settle(mail mail) {
 		l.held[r.Delivery].stage = stageFinished
 		if r.Attempt != nil {
 			l.pace.learn(r.Attempt)
-		} else if r.Status == resource.Retrying && r.DueAt.Sub(l.store.Now()) <= ownFaultDelay {
+		} else if r.PassingFault {
 			l.pace.holdOff(ownFaultDelay) // the rest of the backlog would meet the same fault
 		}
 		l.store.Record(r, l.route.ordered())

@@ -122,7 +122,7 @@ func (l *lane) step() (wait time.Duration, done bool) {
 func (l *lane) work() (wait time.Duration, done bool) {
 	wait = min(l.startAttempts(), tick)
 	now := l.store.Now()
-	if l.behind(now) && l.queue.len() <= min(l.queueLimit(), l.pace.width)/2 && !l.ahead() {
+	if l.behind(now) && l.queue.len() <= min(l.queueLimit(), l.pace.width)/2 && !l.aheadOfWriter() {
 		if err := l.fetch(); err != nil {
 			l.log.Debug("could not read a lane's deliveries", "lane", l.id, "error", err)
 			return tick, false

@@ -25,6 +25,7 @@ func (d *Dispatcher) Deliver(ctx context.Context, route Route, delivery *webhook
 	postpone := func(wait time.Duration, cause error) *store.Result {
 		d.log.Warn("a delivery is put off, at no cost to its retries", "delivery", webhook.DeliveryID.Format(delivery.Key), "error", cause)
 		result.Status, result.DueAt = resource.Retrying, d.store.Now().Add(wait)
+		result.PassingFault = wait <= ownFaultDelay
 		return result
 	}
 	if route.endpoint != nil && route.endpoint.URL == "" {

@@ -2,15 +2,14 @@ package store
 
 import "context"
 
-// commit does a batch's work in one transaction, then tells the dispatcher.
+// commit does a batch's work in one transaction.
 func (s *Store) commit(b *batch) error {
 	ctx, node := context.Background(), s.Node()
 	var room int
 	if paused, err := s.Paused(ctx); err == nil && !paused {
 		room = s.writer.dispatcher.Room()
 	}
-	var assignments []Assignment
-	err := s.write(ctx, func(t *tx) error {
+	return s.write(ctx, func(t *tx) error {
 		claims, err := t.lockBatch(b, node, room)
 		if err != nil {
 			return err
@@ -26,15 +25,9 @@ func (s *Store) commit(b *batch) error {
 		if err != nil {
 			return err
 		}
-		assignments = t.assign(node, room > 0, claims, b.recount, stored)
+		b.assignments = t.assign(node, room > 0, claims, b.recount, stored)
 		return nil
 	})
-	if err == nil {
-		s.totals.count(b.results)
-		s.writer.unrecorded.Add(-int64(len(b.results)))
-		s.writer.dispatcher.Committed(b.results, assignments)
-	}
-	return err
 }
 
 // lockBatch locks every lane that a batch touches, and returns those to claim.

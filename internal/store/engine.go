@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"regexp"
+	"time"
 )
 
 // engine is all that differs between SQLite and PostgreSQL.
@@ -12,6 +13,8 @@ type engine interface {
 	shared() bool
 	// writers is how many batches are best committed at once.
 	writers() int
+	// gatherTime is how long a busy writer may wait for its next batch to grow.
+	gatherTime() time.Duration
 	// writesPages reports whether a commit costs as much for one row in a page as for all of them.
 	writesPages() bool
 	// reader runs queries outside any transaction. Monitor does too, on

@@ -27,8 +27,8 @@ func NewIdempotency(scope int64, key string, fingerprint []byte, window time.Dur
 	return &Idempotency{[16]byte(sum[:]), fingerprint, window}
 }
 
-// memory is what a transaction knows of the keys that it was given.
-type memory struct {
+// knownKeys is what a transaction knows of the keys that it was given.
+type knownKeys struct {
 	answers map[[16]byte]answer
 	expired [][]byte
 	rows    [][]any
@@ -41,7 +41,7 @@ type answer struct {
 
 // recall looks up the requests' keys. Two nodes that both find none both
 // insert, and the primary key makes the second start again.
-func (t *tx) recall(requests []*request) (*memory, error) {
+func (t *tx) recall(requests []*request) (*knownKeys, error) {
 	var ids [][]byte
 	for _, r := range requests {
 		for _, p := range r.publications {
@@ -53,8 +53,8 @@ func (t *tx) recall(requests []*request) (*memory, error) {
 	return t.conn.recall(ids, t.now)
 }
 
-func (c conn) recall(ids [][]byte, now time.Time) (*memory, error) {
-	m := &memory{answers: make(map[[16]byte]answer, len(ids))}
+func (c conn) recall(ids [][]byte, now time.Time) (*knownKeys, error) {
+	m := &knownKeys{answers: make(map[[16]byte]answer, len(ids))}
 	if len(ids) == 0 {
 		return m, nil
 	}
@@ -83,7 +83,7 @@ func (s *Store) Published(ctx context.Context, once *Idempotency) (_ resource.Re
 }
 
 // check refuses a request that uses one key for two different events.
-func (m *memory) check(publications []*Publication) error {
+func (m *knownKeys) check(publications []*Publication) error {
 	earlier := map[[16]byte]answer{}
 	for i, p := range publications {
 		if p.Idempotency == nil {
@@ -112,7 +112,7 @@ func (e *ItemError) Error() string { return fmt.Sprintf("item %d: %v", e.Index, 
 func (e *ItemError) Unwrap() error { return e.Err }
 
 // answer gives p the receipt of its first time, if it had one.
-func (m *memory) answer(p *Publication) (repeat bool) {
+func (m *knownKeys) answer(p *Publication) (repeat bool) {
 	if p.Idempotency == nil {
 		return false
 	}
@@ -121,7 +121,7 @@ func (m *memory) answer(p *Publication) (repeat bool) {
 	return known
 }
 
-func (m *memory) keep(p *Publication, now time.Time) {
+func (m *knownKeys) keep(p *Publication, now time.Time) {
 	if once := p.Idempotency; once != nil {
 		m.answers[once.id] = answer{once.fingerprint, p.Receipt}
 		m.rows = append(m.rows, []any{once.id[:], once.fingerprint, p.Event.Key, int64(p.Receipt.Deliveries), micros(now.Add(once.window))})
@@ -131,7 +131,7 @@ func (m *memory) keep(p *Publication, now time.Time) {
 var insertIdempotencyKeys = bulkInsert("hookline.idempotency_keys",
 	"id bytea, fingerprint bytea, event bigint, deliveries bigint, expires_at bigint", "")
 
-func (t *tx) remember(m *memory) error {
+func (t *tx) remember(m *knownKeys) error {
 	if len(m.expired) > 0 {
 		err := t.exec(`DELETE FROM hookline.idempotency_keys WHERE id = ANY($1::bytea[]) AND expires_at <= $2`, m.expired, t.now)
 		if err != nil {

@@ -30,7 +30,7 @@ func TestLateResultIsFencedOut(t *testing.T) {
 		n.expect(1, `SELECT count(*) FROM hookline.deliveries WHERE status = 'pending' AND attempts = 0`)
 		n.finish(delivery, n.Node(), resource.Delivered)
 		n.finish(delivery, first, resource.Retrying)
-		n.flush(&batch{releases: []Release{{Lane: steppedLane, Node: first}}})
+		n.flush(&batch{shard: n.writer.shards[0], releases: []Release{{Lane: steppedLane, Node: first}}})
 		n.expect(1, `SELECT count(*) FROM hookline.deliveries WHERE status = 'delivered'`)
 		n.expect(200, `SELECT sum(status_code) FROM hookline.attempts`)
 		n.expect(1, `SELECT attempts FROM hookline.lanes WHERE owner = $1`, n.Node())

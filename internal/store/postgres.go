@@ -125,6 +125,9 @@ func (e *postgresEngine) reader() executor  { return postgresExecutor{e, e.reade
 func (e *postgresEngine) queue() executor   { return postgresExecutor{e, e.queues} }
 func (e *postgresEngine) monitor() executor { return postgresExecutor{e, e.monitors} }
 
+// Gathering for longer would leave the database idle, which works beside this process.
+func (e *postgresEngine) gatherTime() time.Duration { return time.Millisecond }
+
 func (e *postgresEngine) transact(ctx context.Context, fn func(context.Context, executor) error) error {
 	connection, err := e.transactions.Conn(ctx)
 	if err != nil {

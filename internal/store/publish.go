@@ -104,23 +104,23 @@ var errLaneGone = unavailable(errors.New("an endpoint was purged while an event 
 // publish stores the requests whose lanes are in the ledger. It sets the error
 // of each that it refuses, and returns the publications that are new.
 func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
-	memory, err := t.recall(requests)
+	known, err := t.recall(requests)
 	if err != nil {
 		return nil, err
 	}
 	var events, deliveries, filterErrors [][]any
 	for _, r := range requests {
-		if r.err = t.admit(r, memory); r.err != nil {
+		if r.err = t.admit(r, known); r.err != nil {
 			continue
 		}
 		for _, p := range r.publications {
-			if p.Repeat = memory.answer(p); p.Repeat {
+			if p.Repeat = known.answer(p); p.Repeat {
 				continue
 			}
 			e := p.Event
 			e.Key = t.newKey()
 			p.Receipt = resource.Receipt{ID: webhook.EventID.Format(e.Key), Deliveries: len(p.Deliveries)}
-			memory.keep(p, t.now)
+			known.keep(p, t.now)
 			stored = append(stored, p)
 
 			events = append(events, []any{e.Key, p.Workspace.Key, e.Type, e.Subject, e.Source,
@@ -139,7 +139,7 @@ func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
 			}
 		}
 	}
-	if err := t.remember(memory); err != nil {
+	if err := t.remember(known); err != nil {
 		return nil, err
 	}
 	if err := t.bulk(insertEvents, events); err != nil {
@@ -155,7 +155,7 @@ func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
 }
 
 // admit decides on a whole request before any of it takes a number.
-func (t *tx) admit(r *request, memory *memory) error {
+func (t *tx) admit(r *request, known *knownKeys) error {
 	for _, p := range r.publications {
 		for _, d := range p.Deliveries {
 			if t.ledger[d.Lane] == nil {
@@ -163,7 +163,7 @@ func (t *tx) admit(r *request, memory *memory) error {
 			}
 		}
 	}
-	return memory.check(r.publications)
+	return known.check(r.publications)
 }
 
 // number gives a new delivery its key and its place in its lane, and returns its row.

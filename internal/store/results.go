@@ -30,6 +30,8 @@ type Result struct {
 	Message string
 	// DisableAfter is set when a failure counts against the endpoint's health.
 	DisableAfter time.Duration
+	// PassingFault is set when a fault of this server's own put the attempt off for a moment.
+	PassingFault bool
 
 	repeated bool // an earlier commit of it may have happened
 }
@@ -58,15 +60,20 @@ func (s *Store) RecordNow(ctx context.Context, result *Result) error {
 // a success overrides that.
 const stopped = `t.status IN ('dropped', 'failed')`
 
+// afterAnyResult also files the row on PostgreSQL, which writes it anew anyway.
+const afterAnyResult = `updated_at = r.updated_at, attempts = r.attempts, step = r.step /*postgres: , filed = TRUE */`
+
 var (
 	markSending = bulkUpdate("hookline.deliveries", "id bigint", "status = 'sending'",
 		"t.id = r.id AND t.status || '' IN ('pending', 'retrying')")
-	updateDeliveries = bulkUpdate("hookline.deliveries",
+	markDelivered = bulkUpdate("hookline.deliveries", "id bigint, updated_at bigint, attempts integer, step integer",
+		`status = 'delivered', cause = '', message = '', due_at = 0, `+afterAnyResult, "t.id = r.id")
+	markUndelivered = bulkUpdate("hookline.deliveries",
 		"id bigint, status text, due_at bigint, updated_at bigint, attempts integer, step integer, cause text, message text",
-		`status = CASE WHEN `+stopped+` AND r.status <> 'delivered' THEN t.status ELSE r.status END,
-			cause = CASE WHEN `+stopped+` AND r.status <> 'delivered' THEN t.cause ELSE r.cause END,
-			message = CASE WHEN `+stopped+` AND r.status <> 'delivered' THEN t.message ELSE r.message END,
-			due_at = r.due_at, updated_at = r.updated_at, attempts = r.attempts, step = r.step /*postgres: , filed = TRUE */`,
+		`status = CASE WHEN `+stopped+` THEN t.status ELSE r.status END,
+			cause = CASE WHEN `+stopped+` THEN t.cause ELSE r.cause END,
+			message = CASE WHEN `+stopped+` THEN t.message ELSE r.message END,
+			due_at = r.due_at, `+afterAnyResult,
 		"t.id = r.id")
 	insertAttempts = bulkInsert("hookline.attempts", `delivery bigint, number integer, status_code integer,
 		started_at bigint, duration_ns bigint, cause text, message text, response bytea`, "ON CONFLICT DO NOTHING")
@@ -75,14 +82,16 @@ var (
 		(SELECT e.data IS NULL FROM hookline.deliveries d JOIN hookline.events e ON e.id = d.event WHERE d.id = r.id)`)
 )
 
+// acknowledgements are the usual answers, which quote nothing and so need no erasing.
+var acknowledgements = map[string]bool{"": true, "ok": true, "OK": true, "{}": true, `{"ok":true}`: true, `{"received":true}`: true}
+
 // record writes results whose lanes are in the ledger.
 func (t *tx) record(results []*Result) error {
 	written, err := t.alreadyWritten(results)
 	if err != nil {
 		return err
 	}
-	var marks, deliveries, attempts, hours [][]any
-	var quoting [][]any
+	var sending, delivered, undelivered, attempts, hours, answered [][]any
 	for _, r := range results {
 		lane := t.ledger[r.Lane]
 		if lane == nil || r.Node != 0 && r.Node != lane.owner || r.repeated && written[r.Delivery] >= r.Attempts && r.Attempt != nil {
@@ -90,7 +99,7 @@ func (t *tx) record(results []*Result) error {
 		}
 		if r.Status == resource.Sending {
 			if !r.repeated {
-				marks = append(marks, []any{r.Delivery})
+				sending = append(sending, []any{r.Delivery})
 			}
 			continue
 		}
@@ -105,21 +114,28 @@ func (t *tx) record(results []*Result) error {
 		if r.Delivery == 0 {
 			continue
 		}
-		deliveries = append(deliveries, []any{r.Delivery, string(r.Status), micros(r.DueAt), micros(t.now),
-			int64(r.Attempts), int64(r.Step), string(r.Cause), storable(r.Message)})
+		if r.Status == resource.Delivered {
+			delivered = append(delivered, []any{r.Delivery, micros(t.now), int64(r.Attempts), int64(r.Step)})
+		} else {
+			undelivered = append(undelivered, []any{r.Delivery, string(r.Status), micros(r.DueAt), micros(t.now),
+				int64(r.Attempts), int64(r.Step), string(r.Cause), storable(r.Message)})
+		}
 		if a != nil {
 			attempts = append(attempts, []any{r.Delivery, int64(r.Attempts), int64(a.StatusCode),
 				micros(a.StartedAt), int64(a.Duration), string(a.Cause), storable(a.Message), a.Body})
 			hours = lane.count(a, t.now, hours)
-			if len(a.Body) > len(`{"ok":true}`) {
-				quoting = append(quoting, []any{r.Delivery})
+			if !acknowledgements[string(a.Body)] {
+				answered = append(answered, []any{r.Delivery})
 			}
 		}
 	}
-	if err := t.bulk(markSending, marks); err != nil {
+	if err := t.bulk(markSending, sending); err != nil {
 		return err
 	}
-	if err := t.bulk(updateDeliveries, deliveries); err != nil {
+	if err := t.bulk(markUndelivered, undelivered); err != nil {
+		return err
+	}
+	if err := t.bulk(markDelivered, delivered); err != nil {
 		return err
 	}
 	if err := t.bulk(insertAttempts, attempts); err != nil {
@@ -128,7 +144,7 @@ func (t *tx) record(results []*Result) error {
 	if err := t.bulk(insertStats, hours); err != nil {
 		return err
 	}
-	return t.bulk(eraseLateAnswers, quoting)
+	return t.bulk(eraseLateAnswers, answered)
 }
 
 // alreadyWritten returns how many attempts are stored for each repeated result,

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Past these, publishing answers that the server is overloaded.
@@ -14,12 +16,14 @@ const (
 // shard is where work waits for the next commit.
 type shard struct {
 	ready     signal
+	gathered  signal
 	busySince atomic.Int64 // when the present commit began, by the node's age
 	unfiled   unfiled
 
-	mu      sync.Mutex
-	waiting batch
-	closed  bool
+	mu       sync.Mutex
+	waiting  batch
+	expected int // publishers, while they are being gathered
+	closed   bool
 }
 
 // batch is the work of one commit.
@@ -29,10 +33,11 @@ type batch struct {
 	events, deliveries, bytes int
 	results                   []*Result
 	releases                  []Release
-	claim                     bool // take lanes that are due
-	recount                   bool // report the lanes already owned as well
-	wide                      bool // it may touch other shards' lanes
-	urgent                    bool // somebody is waiting
+	claim                     bool         // take lanes that are due
+	recount                   bool         // report the lanes already owned as well
+	wide                      bool         // it may touch other shards' lanes
+	urgent                    bool         // somebody is waiting
+	assignments               []Assignment // what the commit gave this node to send
 }
 
 func (b *batch) empty() bool { return len(b.requests)+len(b.results) == 0 && !b.wide }
@@ -58,9 +63,28 @@ func (s *shard) enqueue(r *request, wide bool) (taken bool) {
 		if taken = !s.closed && (!full || len(b.requests) == 0); taken {
 			b.requests, b.wide, b.urgent = append(b.requests, r), b.wide || wide, true
 			b.events, b.deliveries, b.bytes = b.events+len(r.publications), b.deliveries+deliveries, b.bytes+size
+			if len(b.requests) == s.expected {
+				s.gathered.raise()
+			}
 		}
 	})
 	return taken
+}
+
+func (s *shard) publishers() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.waiting.requests)
+}
+
+// gather waits for a number of publishers, but no longer than limit.
+func (s *shard) gather(publishers int, limit time.Duration) {
+	s.mu.Lock()
+	s.expected = publishers
+	s.mu.Unlock()
+	for deadline := time.Now().Add(limit); s.publishers() < publishers && time.Now().Before(deadline); {
+		s.gathered.wait(context.Background(), time.Until(deadline))
+	}
 }
 
 func (s *shard) urgent() bool {

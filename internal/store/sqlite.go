@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
@@ -29,6 +30,7 @@ type sqliteEngine struct {
 	turn     chan struct{} // held by the one transaction; first come, first served
 	conn     *sql.Conn
 	writer   *statements
+	bulks    bulkStatements
 	readers  *statements
 	queues   *statements
 	monitors *statements
@@ -59,7 +61,7 @@ func openSQLite(ctx context.Context, opts Options) (_ engine, err error) {
 	if e.conn, err = writer.Conn(ctx); err != nil {
 		return nil, fmt.Errorf("open %s: %w", e.path, err)
 	}
-	e.writer = &statements{prepare: e.conn.PrepareContext}
+	e.writer, e.bulks = &statements{prepare: e.conn.PrepareContext}, bulkStatements{}
 	e.readers = &statements{prepare: e.pool(6, "query_only(ON)").PrepareContext}
 	// A query here is all computing, so a thousand lanes that ask at once would take every core.
 	e.queues = &statements{prepare: e.pool(max(runtime.GOMAXPROCS(0)/2, 1), "query_only(ON)").PrepareContext}
@@ -111,6 +113,9 @@ func (e *sqliteEngine) reader() executor  { return e.readers }
 func (e *sqliteEngine) queue() executor   { return e.queues }
 func (e *sqliteEngine) monitor() executor { return e.monitors }
 
+// A commit writes dozens of pages however little it holds, so a larger one is worth a wait.
+func (e *sqliteEngine) gatherTime() time.Duration { return 5 * time.Millisecond }
+
 // takeTurn runs fn with the writing connection to itself. Once begun, fn is not
 // cancelled: an interrupted statement would cost the connection.
 func (e *sqliteEngine) takeTurn(ctx context.Context, fn func(context.Context) error) error {
@@ -135,27 +140,6 @@ func (e *sqliteEngine) identify(int64)           {}
 func (e *sqliteEngine) evict(conn, int64) error  { return nil }
 func (e *sqliteEngine) hint(hint)                {}
 
-func (e *sqliteEngine) writeRows(c conn, b *bulk, rows [][]any) error {
-	var args []any
-	for len(rows) > 0 {
-		statement, n := b.perRow, 1
-		if b.perChunk != "" && len(rows) >= chunkRows {
-			statement, n = b.perChunk, chunkRows
-		}
-		args = args[:0]
-		for _, row := range rows[:n] {
-			for _, column := range b.order {
-				args = append(args, row[column])
-			}
-		}
-		if _, err := e.writer.exec(c.ctx, statement, args); err != nil {
-			return err
-		}
-		rows = rows[n:]
-	}
-	return nil
-}
-
 func (e *sqliteEngine) list(values any) any {
 	if blobs, ok := values.([][]byte); ok {
 		texts := make([]string, len(blobs))
@@ -177,7 +161,7 @@ func (e *sqliteEngine) close() error {
 	var errs []error
 	if e.conn != nil {
 		e.writer.close()
-		errs = append(errs, e.conn.Close())
+		errs = append(errs, e.conn.Raw(func(any) error { return e.bulks.close() }), e.conn.Close())
 	}
 	for _, pool := range e.pools {
 		errs = append(errs, pool.Close())

@@ -13,8 +13,7 @@ import (
 const (
 	// A batch of publishes this large shows load, under which the next one is
 	// given a moment to grow: fewer commits then do the same work.
-	busyBatch  = 8
-	gatherTime = time.Millisecond
+	busyBatch = 16
 	// Results wait this long for a publish to share a commit with.
 	resultDelay = 10 * time.Millisecond
 	// recountInterval is how often the dispatcher is reminded of every lane
@@ -37,7 +36,7 @@ type writer struct {
 
 func (w *writer) init(shards int) {
 	for range shards {
-		w.shards = append(w.shards, &shard{ready: newSignal()})
+		w.shards = append(w.shards, &shard{ready: newSignal(), gathered: newSignal()})
 	}
 }
 
@@ -95,11 +94,8 @@ func (s *Store) runShard(ctx context.Context, shard *shard) {
 		shard.busySince.Store(int64(s.node.age()))
 		s.flushInTurn(b)
 		shard.busySince.Store(0)
-		switch {
-		case s.writer.failing.Load():
+		if s.writer.failing.Load() {
 			sleep(ctx, pollInterval)
-		case len(b.requests) >= busyBatch:
-			time.Sleep(gatherTime)
 		}
 	}
 }
@@ -135,7 +131,7 @@ func (s *Store) flush(b *batch) {
 		// for an idempotency key also finds the winner.
 		requests := b.requests
 		b.requests = nil
-		err = s.commit(b)
+		s.settle(b, s.commit(b))
 		for _, r := range requests {
 			alone := &batch{shard: b.shard, requests: []*request{r}}
 			err := s.commit(alone)
@@ -144,11 +140,15 @@ func (s *Store) flush(b *batch) {
 			}
 			s.settle(alone, err)
 		}
+		return
 	}
 	s.settle(b, err)
 }
 
+// settle tells the publishers and the dispatcher how a commit went.
 func (s *Store) settle(b *batch, err error) {
+	// Most of those who are answered now will publish again at once.
+	expected := b.shard.publishers() + len(b.requests)*9/10
 	for _, r := range b.requests {
 		if err != nil {
 			r.err = err
@@ -167,6 +167,13 @@ func (s *Store) settle(b *batch, err error) {
 		s.log.Info("commits succeed again")
 	}
 	if err == nil {
+		// They go before the sending, which can then fill the time that the next commit takes.
+		if len(b.requests) >= busyBatch {
+			b.shard.gather(expected, s.engine.gatherTime())
+		}
+		s.totals.count(b.results)
+		s.writer.unrecorded.Add(-int64(len(b.results)))
+		s.writer.dispatcher.Committed(b.results, b.assignments)
 		return
 	}
 	// The write is repeated, not the requests that it records. Whether the
