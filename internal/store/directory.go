@@ -26,13 +26,14 @@ func (s *Store) Workspaces(ctx context.Context, query resource.WorkspaceQuery) (
 		}
 		where, args = ` AND id = ANY($3)`, []any{keys}
 	}
+	// With no statistics, PostgreSQL would take deleted_at = 0 to be rare, and sort the table for each page.
 	return list(s.read(ctx), query.Paging,
 		func(w *webhook.Workspace) []any {
 			return []any{&w.ID, &w.Name, &w.Profile, &w.EndpointLimit, fromJSON{&w.Networks}}
 		},
 		func(w *webhook.Workspace, key int64) { w.Key = key },
 		`SELECT id, public_id, name, profile, endpoint_limit, allowed_networks FROM hookline.workspaces
-			WHERE id < $1 AND deleted_at = 0`+where+` ORDER BY id DESC LIMIT $2`, args...)
+			WHERE id < $1 AND public_id IS NOT NULL`+where+` ORDER BY id DESC LIMIT $2`, args...)
 }
 
 // matchingWorkspaces searches in memory. No index serves a part of a name, and
