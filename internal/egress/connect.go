@@ -1,26 +1,11 @@
 package egress
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
-	"io"
 	"net"
-	"net/http"
-	"time"
 
 	"github.com/hookline/hookline/internal/webhook"
-)
-
-const (
-	// writeBufferSize lets a typical request leave in one write.
-	writeBufferSize = 8 << 10
-
-	// An HTTP/2 connection that is quiet for pingAfter is pinged, and dropped
-	// if it stays quiet for pingTimeout. That leaves half of the usual deadline
-	// to send again on a new one.
-	pingAfter   = 2 * time.Second
-	pingTimeout = 3 * time.Second
 )
 
 // connect makes a new connection for req. It is the only path to a socket,
@@ -75,22 +60,11 @@ func (c *Client) establish(ctx context.Context, socket net.Conn, req *Request) (
 		socket = secured
 	}
 	if !cn.multiplexed {
-		socket = wholeBodyConn{socket}
-	}
-
-	// The transport only speaks HTTP on this one socket; pooling is ours.
-	handOver := func(context.Context, string, string) (net.Conn, error) { return socket, nil }
-	transport := &http.Transport{
-		DialContext:            handOver,
-		DialTLSContext:         handOver,
-		ForceAttemptHTTP2:      cn.multiplexed,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter, PingTimeout: pingTimeout},
-		DisableCompression:     true,
-		MaxResponseHeaderBytes: c.maxHeaderBytes,
-		WriteBufferSize:        writeBufferSize,
+		cn.protocol = newHTTP1Conn(socket, c.maxHeaderBytes)
+		return cn, nil
 	}
 	var err error
-	if cn.ClientConn, err = transport.NewClientConn(ctx, req.URL.Scheme, hostPort(req.URL)); err != nil {
+	if cn.protocol, err = newHTTP2Conn(ctx, socket, hostPort(req.URL), c.maxHeaderBytes); err != nil {
 		return nil, cn.firstExchangeFailure(ctx, err, req.Auth)
 	}
 	return cn, nil
@@ -112,19 +86,4 @@ func certificateFailure(auth Auth) *failure {
 		return newFailure(webhook.CauseTLS, "TLS failed: the server asked for a client certificate, and the endpoint has none")
 	}
 	return newFailure(webhook.CauseTLS, "TLS failed: the server hung up on seeing the client certificate; check that it trusts the issuer")
-}
-
-// wholeBodyConn writes what is left of a large body straight from its slice.
-// Otherwise net/http copies it through a new 32 KiB buffer, a write at a time.
-type wholeBodyConn struct{ net.Conn }
-
-func (c wholeBodyConn) ReadFrom(r io.Reader) (int64, error) {
-	if limited, ok := r.(*io.LimitedReader); ok {
-		if body, ok := limited.R.(*bytes.Reader); ok && int64(body.Len()) <= limited.N {
-			n, err := body.WriteTo(c.Conn)
-			limited.N -= n
-			return n, err
-		}
-	}
-	return io.Copy(c.Conn, r)
 }

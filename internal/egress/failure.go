@@ -39,10 +39,11 @@ func (f *failure) outcome() webhook.Outcome {
 }
 
 var (
-	errCancelled   = localFailure("the sender stopped before the request had ended")
-	errExhausted   = localFailure("the sender ran out of file descriptors or memory")
-	errUnreachable = newFailure(webhook.CauseNetwork, "the host could not be reached: check its address and its firewall")
-	errBroken      = newFailure(webhook.CauseNetwork,
+	errCancelled     = localFailure("the sender stopped before the request had ended")
+	errExhausted     = localFailure("the sender ran out of file descriptors or memory")
+	errUnreachable   = newFailure(webhook.CauseNetwork, "the host could not be reached: check its address and its firewall")
+	errInvalidHeader = newFailure(webhook.CauseNetwork, "a request header has an invalid name or value")
+	errBroken        = newFailure(webhook.CauseNetwork,
 		"the connection broke before the receiver answered: check its logs, and any proxy in front of it")
 	errNoAnswer = newFailure(webhook.CauseTimeout,
 		"the receiver did not answer before the deadline: answer first, and do slow work afterwards")
@@ -142,11 +143,8 @@ func exchangeFailure(ctx context.Context, err error, answered bool) *failure {
 		return handshakeFailure(err)
 	}
 	var message string
-	// net/http has no error values for the two cases that match on text.
-	switch text := err.Error(); {
-	case strings.HasPrefix(text, "http: invalid header"):
-		message = "a request header has an invalid name or value"
-	case strings.Contains(text, "response headers exceeded") || strings.Contains(text, "header list larger"):
+	switch {
+	case errors.Is(err, errHeadersTooLarge) || strings.Contains(err.Error(), "header list larger"): // HTTP/2 has no value for it
 		message = "the answer's headers are too large"
 	case is[http2.StreamError](err):
 		message = "the receiver aborted the request: check its logs"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -26,6 +27,15 @@ func CheckHeader(name, value string) error {
 		return fmt.Errorf("the value of the header %s must hold no line break or control character", name)
 	}
 	return nil
+}
+
+func isValidHeader(h http.Header) bool {
+	for name, values := range h {
+		if !httpguts.ValidHeaderFieldName(name) || slices.ContainsFunc(values, func(v string) bool { return !httpguts.ValidHeaderFieldValue(v) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // takeHeader removes every spelling of name from h, and returns their values.

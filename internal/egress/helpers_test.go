@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -104,15 +105,18 @@ func (n *fakeNetwork) dial(ctx context.Context, network, address string) (net.Co
 		return nil, err
 	}
 	n.open.Add(1)
-	return &countedConn{Conn: conn, network: n}, nil
+	return &countedConn{Conn: conn, socket: conn.(socket), network: n}, nil
 }
 
 func (n *fakeNetwork) now() time.Time { return time.Now().Add(time.Duration(n.clockOffset.Load())) }
 
 func (n *fakeNetwork) advance(d time.Duration) { n.clockOffset.Add(int64(d)) }
 
+type socket interface{ syscall.Conn }
+
 type countedConn struct {
 	net.Conn
+	socket
 	network *fakeNetwork
 	closed  sync.Once
 }

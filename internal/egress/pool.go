@@ -2,6 +2,7 @@ package egress
 
 import (
 	"container/list"
+	"context"
 	"net/http"
 	"slices"
 	"sync"
@@ -33,9 +34,21 @@ func routeOf(req *Request) route {
 	return r
 }
 
-// conn is one HTTP/1 or HTTP/2 connection.
+// protocol is HTTP/1 or HTTP/2, spoken on one socket.
+type protocol interface {
+	// capacity is how many requests it can carry at once.
+	capacity() int
+	// reserve reports whether it is fit for the exchange that is to follow.
+	reserve() bool
+	// exchange writes a request and reads the head of its answer. On an error,
+	// answered says whether any of the answer had come.
+	exchange(context.Context, *http.Request) (resp *http.Response, answered bool, err error)
+	Close() error
+}
+
+// conn is one connection.
 type conn struct {
-	*http.ClientConn
+	protocol
 	multiplexed      bool
 	certificateAsked bool // the server asked for a client certificate
 
@@ -43,7 +56,7 @@ type conn struct {
 	route     route
 	expires   time.Time
 	users     int
-	capacity  int  // how many users it can have at once
+	maxUsers  int
 	retired   bool // it takes no new user, and closes when the last has left
 	offered   bool // it is in pool.ready
 	idle      *list.Element
@@ -53,25 +66,11 @@ type conn struct {
 // discard closes cn without waiting, since closing TLS writes to the peer.
 func (cn *conn) discard() { go cn.Close() }
 
-// currentCapacity follows the stream limit, which an HTTP/2 server may change.
-func (cn *conn) currentCapacity() int {
-	if !cn.multiplexed {
-		return 1
-	}
-	for {
-		// A stream that starts or ends between the two counts would skew the sum.
-		busy, free := cn.InFlight(), cn.Available()
-		if cn.InFlight() == busy {
-			return busy + free
-		}
-	}
-}
-
 // pool keeps connections for reuse. It stands in for that of [http.Transport],
 // which knows neither policies nor a connection's age, and caps idle
 // connections per transport only.
 //
-// No method of a ClientConn is called with mu held, as one can wait on its peer.
+// No method of a protocol is called with mu held, as one can wait on its peer.
 type pool struct {
 	maxIdle int
 	now     func() time.Time
@@ -91,7 +90,7 @@ func newPool(maxIdle int, now func() time.Time) *pool {
 func (p *pool) acquire(r route, now time.Time) *conn {
 	for {
 		cn := p.take(r)
-		if cn == nil || now.Before(cn.expires) && cn.Reserve() == nil {
+		if cn == nil || now.Before(cn.expires) && cn.reserve() {
 			return cn
 		}
 		p.release(cn, false)
@@ -116,7 +115,7 @@ func (p *pool) take(r route) *conn {
 // may yet refuse the client certificate, and has not set its stream limit.
 func (p *pool) adopt(r route, cn *conn, start time.Time) {
 	cn.route, cn.expires = r, start.Add(maxConnAge)
-	cn.users, cn.capacity = 1, cn.currentCapacity()
+	cn.users, cn.maxUsers = 1, cn.capacity()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.file(cn)
@@ -124,11 +123,11 @@ func (p *pool) adopt(r route, cn *conn, start time.Time) {
 
 // release ends one use of cn. Unless it is sound, it is not used again.
 func (p *pool) release(cn *conn, sound bool) {
-	capacity, now := cn.currentCapacity(), p.now()
+	capacity, now := cn.capacity(), p.now()
 
 	p.mu.Lock()
 	cn.users--
-	cn.capacity, cn.idleSince = capacity, now
+	cn.maxUsers, cn.idleSince = capacity, now
 	cn.retired = cn.retired || !sound || p.closed
 	p.file(cn)
 	var surplus *conn
@@ -146,7 +145,7 @@ func (p *pool) release(cn *conn, sound bool) {
 
 // file brings cn's place in ready and in idle into line with its state.
 func (p *pool) file(cn *conn) {
-	if offer := !cn.retired && cn.users < cn.capacity; offer != cn.offered {
+	if offer := !cn.retired && cn.users < cn.maxUsers; offer != cn.offered {
 		cn.offered = offer
 		if offer {
 			p.ready[cn.route] = append(p.ready[cn.route], cn)

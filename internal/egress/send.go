@@ -7,9 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http2"
@@ -87,9 +85,12 @@ func (c *Client) roundTrip(ctx context.Context, req *Request) (*http.Response, *
 	if ctx.Err() != nil {
 		return nil, nil, errNoAnswer
 	}
+	if !isValidHeader(req.Header) {
+		return nil, nil, errInvalidHeader
+	}
 	r, start := routeOf(req), c.now()
 	if cn := c.pool.acquire(r, start); cn != nil {
-		resp, answered, err := cn.exchange(ctx, req)
+		resp, answered, err := cn.exchange(ctx, req.post())
 		if err == nil {
 			return resp, cn, nil
 		}
@@ -103,7 +104,7 @@ func (c *Client) roundTrip(ctx context.Context, req *Request) (*http.Response, *
 	if f != nil {
 		return nil, nil, f
 	}
-	resp, answered, err := cn.exchange(ctx, req)
+	resp, answered, err := cn.exchange(ctx, req.post())
 	if err == nil {
 		c.pool.adopt(r, cn, start)
 		return resp, cn, nil
@@ -115,18 +116,13 @@ func (c *Client) roundTrip(ctx context.Context, req *Request) (*http.Response, *
 	return nil, nil, cn.firstExchangeFailure(ctx, err, req.Auth)
 }
 
-// exchange writes req and reads the head of its answer. On an error, answered
-// says whether any of the answer had come.
-func (cn *conn) exchange(ctx context.Context, req *Request) (resp *http.Response, answered bool, err error) {
-	var gotByte atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotFirstResponseByte: func() { gotByte.Store(true) }})
-	post := http.Request{Method: http.MethodPost, URL: req.URL, Header: req.Header, ContentLength: int64(len(req.Body))}
+func (req *Request) post() *http.Request {
+	post := &http.Request{Method: http.MethodPost, URL: req.URL, Header: req.Header, ContentLength: int64(len(req.Body))}
 	if len(req.Body) > 0 {
 		// net/http knows these two types, and so sends head and body together.
 		post.Body = io.NopCloser(bytes.NewReader(req.Body))
 	}
-	resp, err = cn.RoundTrip(post.WithContext(ctx))
-	return resp, gotByte.Load(), err
+	return post
 }
 
 // wasStale reports whether an unanswered request on a pooled connection most
