@@ -47,7 +47,6 @@ func workloads() []workload {
 		shape("busy", func(w *workload) { w.events, w.perSecond = 12_000, 1000 }),
 		shape("busy-hanging", func(w *workload) { w.events, w.perSecond, w.hanging = 12_000, 1000, 50 }),
 		shape("extra-huge", func(w *workload) { w.events, w.size = 500, 1<<20-100 }),
-		shape("extra-wide", func(w *workload) { w.events, w.workspaces = 200_000, 100_000 }),
 		shape("extra-full", func(w *workload) { w.preload = 2_000_000 }),
 	}
 }

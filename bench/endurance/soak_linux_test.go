@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/hookline/hookline/internal/testkit"
-	"github.com/hookline/hookline/resource"
 )
 
 var soakTime = flag.Duration("soak", 20*time.Minute, "how long to soak; under a few minutes, warming up looks like growth")
@@ -70,8 +69,6 @@ func BenchmarkSoak(b *testing.B) {
 		}
 		stop()
 		work.Wait()
-		// An event that was on its way in as the endpoint was last enabled is dropped too late for that replay.
-		testkit.Must(p.Client.Replay(b.Context(), "toggled", endpoints["toggled"], resource.ReplayInput{}))(b)
 		history.print(os.Stdout, *soakTime)
 		tally := ledger.Settle()
 		history.expectFlat(b)

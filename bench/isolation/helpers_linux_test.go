@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,11 +19,6 @@ const endpointsPerWorkspace = 10
 var event = resource.EventInput{Type: "order.paid", Data: []byte(`"` + strings.Repeat("x", 1022) + `"`)}
 
 func TestMain(m *testing.M) { testkit.Main(m) }
-
-func onEachEngine(b *testing.B, run func(*testing.B, *testkit.Storage)) {
-	b.Run("sqlite", func(b *testing.B) { run(b, testkit.SQLite(b)) })
-	b.Run("postgres", func(b *testing.B) { run(b, testkit.Postgres(b)) })
-}
 
 // tarpit is a receiver that reads each request and leaves it open, until it is mended.
 type tarpit struct {
@@ -64,13 +58,4 @@ func pileUp(b *testing.B, p *testkit.Process, url string, endpoints, deliveries 
 	for range deliveries / endpointsPerWorkspace / len(batch) {
 		testkit.Must(p.Client.PublishBatch(b.Context(), batch))(b)
 	}
-}
-
-// peakMiB returns the most memory that a process has had resident.
-func peakMiB(b *testing.B, p *testkit.Process) (mib float64) {
-	status := testkit.Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID())))(b)
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kib float64
-	testkit.Must(fmt.Sscan(peak, &kib))(b)
-	return kib / 1024
 }

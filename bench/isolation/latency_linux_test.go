@@ -16,7 +16,7 @@ import (
 // twice the usual one. The onset is reported apart: then the first request of every
 // one times out at the same moment, and each is warned about.
 func BenchmarkHealthyLatency(b *testing.B) {
-	onEachEngine(b, func(b *testing.B, db *testkit.Storage) {
+	testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
 		hanging, p := newTarpit(b), db.StartProcess()
 		usual := latencies(b, p, "before")
 		pileUp(b, p, hanging.url, 1000, 100_000)
@@ -31,7 +31,7 @@ func BenchmarkHealthyLatency(b *testing.B) {
 		b.ReportMetric(percentile(beside, 50), "beside-p50-ms")
 		b.ReportMetric(percentile(beside, 99), "beside-p99-ms")
 		b.ReportMetric(percentile(beside, 99)/percentile(usual, 99), "p99-ratio")
-		b.ReportMetric(peakMiB(b, p), "peak-MiB")
+		b.ReportMetric(p.PeakMiB(), "peak-MiB")
 	})
 }
 

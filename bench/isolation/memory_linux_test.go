@@ -12,7 +12,7 @@ import (
 // The aim is to stay under 200 MiB.
 func BenchmarkBacklogMemory(b *testing.B) {
 	const deliveries = 1_000_000
-	onEachEngine(b, func(b *testing.B, db *testkit.Storage) {
+	testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
 		receiver := newTarpit(b)
 		// With the standard schedule, the drain would end in a long wait for the few that timed out.
 		p := db.StartProcess(testkit.Flags("--default-profile=soon", "--lease=3s"), testkit.YAML(
@@ -20,8 +20,8 @@ func BenchmarkBacklogMemory(b *testing.B) {
 		b.ReportMetric(0, "ns/op")
 		began := time.Now()
 		report := func(phase string) {
-			b.ReportMetric(peakMiB(b, p), phase+"-MiB")
-			b.Logf("%s: %.0f MiB, after %.0f s", phase, peakMiB(b, p), time.Since(began).Seconds())
+			b.ReportMetric(p.PeakMiB(), phase+"-MiB")
+			b.Logf("%s: %.0f MiB, after %.0f s", phase, p.PeakMiB(), time.Since(began).Seconds())
 		}
 		pileUp(b, p, receiver.url, 20, deliveries)
 		report("build")

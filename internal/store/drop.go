@@ -2,10 +2,13 @@ package store
 
 import (
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
 )
 
 // ErrStillDropping refuses to enable an endpoint whose backlog has not all been
@@ -39,13 +42,41 @@ func (t *tx) dropUnlessLive(lane int64, size int) (more bool, err error) {
 	return t.dropSome(lane, size)
 }
 
+const liveEndpoint = `disabled_reason = '' AND deleted_at = 0`
+
 // laneIsLive reports whether a lane may send. The answer holds while it is locked.
 func (t *tx) laneIsLive(lane int64) (live bool, err error) {
 	if webhook.IsCallbackLane(lane) {
 		return true, nil
 	}
-	err = t.row(`SELECT disabled_reason = '' AND deleted_at = 0 FROM hookline.endpoints WHERE id = $1`, lane).scan(&live)
+	err = t.row(`SELECT `+liveEndpoint+` FROM hookline.endpoints WHERE id = $1`, lane).scan(&live)
 	return live, optional(err)
+}
+
+// undropEnabled gives back to their locked lanes the deliveries that were planned
+// for a disabled endpoint, if it has been enabled since. Stored as dropped, they
+// could land behind the replay that follows.
+func (t *tx) undropEnabled(requests []*request) error {
+	dropped := map[int64][]*webhook.Delivery{}
+	for _, r := range requests {
+		for _, p := range r.publications {
+			for _, d := range p.Deliveries {
+				if d.Status == resource.Dropped {
+					dropped[d.Lane] = append(dropped[d.Lane], d)
+				}
+			}
+		}
+	}
+	if len(dropped) == 0 {
+		return nil
+	}
+	enabled, err := column[int64](t.rows(`SELECT id FROM hookline.endpoints WHERE id = ANY($1) AND `+liveEndpoint, slices.Collect(maps.Keys(dropped))))
+	for _, lane := range enabled {
+		for _, d := range dropped[lane] {
+			d.Status = resource.Pending
+		}
+	}
+	return err
 }
 
 func (t *tx) dropSome(lane int64, size int) (more bool, err error) {

@@ -36,6 +36,9 @@ type request struct {
 // Publish stores the publications, all or none, and fills in their receipts.
 // When it returns nil they are on disk.
 func (s *Store) Publish(ctx context.Context, publications ...*Publication) error {
+	if s.stalled() {
+		return webhook.ErrOverloaded
+	}
 	r := &request{publications: publications, done: make(chan struct{})}
 	if err := s.writer.enqueue(r); err != nil {
 		return err
@@ -104,6 +107,9 @@ var errLaneGone = unavailable(errors.New("an endpoint was purged while an event 
 // publish stores the requests whose lanes are in the ledger. It sets the error
 // of each that it refuses, and returns the publications that are new.
 func (t *tx) publish(requests []*request) (stored []*Publication, err error) {
+	if err := t.undropEnabled(requests); err != nil {
+		return nil, err
+	}
 	known, err := t.recall(requests)
 	if err != nil {
 		return nil, err
