@@ -2,8 +2,9 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
+
+	"github.com/hookline/hookline/internal/webhook"
 )
 
 // Keeping the log's indexes up to date would be most of a busy commit's work.
@@ -12,7 +13,7 @@ import (
 // PostgreSQL adds each row to all of them twice: as it is made, and with its result.
 //
 // So those indexes hold only rows marked as filed. A busy commit leaves its rows
-// unmarked and notes where they begin. They are filed thousands at a time, or at
+// unmarked and notes where they are. They are filed thousands at a time, or at
 // once when somebody reads the log; on PostgreSQL their result usually does it
 // first. Sending never depends on it.
 const (
@@ -45,7 +46,7 @@ func (u *unfiled) due() bool {
 var listEvents = bulkInsert("hookline.workspace_events", "workspace bigint, id bigint", "")
 
 // fileOrNote lists new events under their workspaces, and records where the rows
-// that were left unfiled begin.
+// that were left unfiled are.
 func (t *tx) fileOrNote(stored []*Publication) error {
 	if len(stored) == 0 {
 		return nil
@@ -59,20 +60,46 @@ func (t *tx) fileOrNote(stored []*Publication) error {
 			return err
 		}
 	}
-	// The lowest key need not be the first: the clock, which keys follow, can be set back.
-	lowest := stored[0].Event.Key
+	var spans []span
 	for _, p := range stored {
-		lowest = min(lowest, p.Event.Key)
+		spans = cover(spans, span{p.Event.Key, p.Event.Key})
 		for _, d := range p.Deliveries {
-			lowest = min(lowest, d.Key)
+			spans = cover(spans, span{d.Key, d.Key})
 		}
 	}
-	return t.bulk(noteUnfiled, [][]any{{lowest}})
+	var notes [][]any
+	for _, s := range spans {
+		notes = append(notes, []any{s.first, s.last})
+	}
+	return t.bulk(noteUnfiled, notes)
 }
 
-var noteUnfiled = bulkInsert("hookline.unfiled", "id bigint", "ON CONFLICT DO NOTHING")
+var noteUnfiled = bulkInsert("hookline.unfiled", "id bigint, last_id bigint", "")
 
-// filer lets readers that come together share one transaction.
+// span is a range of keys, with both ends. Filing looks no further, since much of
+// the log may follow a note that a crash left, or one made after the clock was set back.
+type span struct{ first, last int64 }
+
+// cover adds a span to the last of spans if it follows closely, and else after it.
+func cover(spans []span, next span) []span {
+	const second = 1e6 << webhook.NodeBits
+	if n := len(spans) - 1; n >= 0 && next.first >= spans[n].first && next.first-spans[n].last < second {
+		spans[n].last = max(spans[n].last, next.last)
+		return spans
+	}
+	return append(spans, next)
+}
+
+// unfiledNotes returns the ids of the notes, and spans that cover them.
+func (c conn) unfiledNotes() (ids []int64, spans []span, err error) {
+	notes, err := collect(c.rows(`SELECT id, last_id FROM hookline.unfiled ORDER BY id`), func(s *span) []any { return []any{&s.first, &s.last} })
+	for _, note := range notes {
+		ids, spans = append(ids, note.first), cover(spans, note)
+	}
+	return ids, spans, err
+}
+
+// filer lets readers that come together share one filing.
 type filer struct {
 	turn  chan struct{}
 	began time.Time // the last filing that succeeded
@@ -96,58 +123,100 @@ func (s *Store) file(ctx context.Context) error {
 		return nil
 	}
 	began := time.Now()
-	if err := s.write(ctx, (*tx).file); err != nil {
-		return err
+	var err error
+	if s.engine.writesPages() {
+		err = s.write(ctx, (*tx).fileAll)
+	} else {
+		err = s.fileUnanswered(ctx)
 	}
-	s.filer.began = began
-	return nil
+	if err == nil {
+		s.filer.began = began
+	}
+	return err
 }
 
-func (t *tx) file() error {
-	if err := t.lock("filing"); err != nil {
-		return err
+// fileForWriter is file for a shard, which must not wait for another node. What
+// fails is left to the next filing.
+func (s *Store) fileForWriter(ctx context.Context) {
+	if s.engine.shared() {
+		s.background.Go(func() { s.tryToFile(ctx) })
+	} else {
+		s.tryToFile(ctx)
 	}
-	notes, err := column[int64](t.rows(`DELETE FROM hookline.unfiled RETURNING id`))
-	if err != nil || len(notes) == 0 {
-		return err
-	}
-	if t.engine.writesPages() {
-		return t.fileAllFrom(slices.Min(notes))
-	}
-	return t.fileUnansweredFrom(slices.Min(notes))
 }
 
-func (t *tx) fileAllFrom(first int64) error {
-	err := t.exec(`INSERT OR IGNORE INTO hookline.workspace_events SELECT workspace, id FROM hookline.events WHERE id >= $1`, first)
+func (s *Store) tryToFile(ctx context.Context) {
+	if err := s.file(ctx); err != nil {
+		s.log.Debug("the newest rows cannot be added to the log's indexes", "error", err)
+	}
+}
+
+func (t *tx) fileAll() error {
+	_, spans, err := t.unfiledNotes()
 	if err != nil {
 		return err
 	}
-	return t.exec(`UPDATE OR FAIL hookline.deliveries SET filed = TRUE WHERE id >= $1 AND NOT filed`, first)
+	for _, s := range spans {
+		err := t.exec(`INSERT OR IGNORE INTO hookline.workspace_events SELECT workspace, id FROM hookline.events WHERE id BETWEEN $1 AND $2`, s.first, s.last)
+		if err != nil {
+			return err
+		}
+		if err := t.exec(`UPDATE OR FAIL hookline.deliveries SET filed = TRUE WHERE id BETWEEN $1 AND $2 AND NOT filed`, s.first, s.last); err != nil {
+			return err
+		}
+	}
+	return t.exec(`DELETE FROM hookline.unfiled`)
 }
 
-// fileUnansweredFrom files the few deliveries that have had no result yet. Their
-// lanes are locked first, as those results will lock them.
-func (t *tx) fileUnansweredFrom(first int64) error {
-	rows, err := collect(t.rows(`SELECT id, lane FROM hookline.deliveries WHERE id >= $1 AND NOT filed`, first),
-		func(row *[2]int64) []any { return []any{&row[0], &row[1]} })
-	if err != nil || len(rows) == 0 {
+// fileUnanswered files the few deliveries that have had no result yet. Each
+// statement commits by itself and waits for no lock, so filing joins no deadlock,
+// and a node that freezes in it holds up nobody.
+func (s *Store) fileUnanswered(ctx context.Context) error {
+	c := s.readIndexed(ctx)
+	notes, spans, err := c.unfiledNotes()
+	if err != nil {
 		return err
 	}
-	var ids, lanes []int64
-	for _, row := range rows {
-		ids, lanes = append(ids, row[0]), append(lanes, row[1])
+	for _, span := range spans {
+		ids, err := column[int64](c.rows(`SELECT id FROM hookline.deliveries WHERE id BETWEEN $1 AND $2 AND NOT filed`, span.first, span.last))
+		if err != nil {
+			return err
+		}
+		if err := c.fileDeliveries(ids); err != nil {
+			return err
+		}
 	}
-	if err := t.lockLanes(lanes...); err != nil {
-		return err
+	err = c.exec(`DELETE FROM hookline.unfiled WHERE id = ANY(ARRAY(SELECT id FROM hookline.unfiled WHERE id = ANY($1) FOR UPDATE SKIP LOCKED))`, notes)
+	if c.engine.conflicted(err) { // another node was as quick
+		return nil
 	}
-	return t.exec(`UPDATE hookline.deliveries SET filed = TRUE WHERE id = ANY($1) AND NOT filed`, ids)
+	return err
+}
+
+// fileDeliveries comes back for those that an open transaction holds.
+func (c conn) fileDeliveries(ids []int64) error {
+	const left = `SELECT id FROM hookline.deliveries WHERE id = ANY($1) AND NOT filed`
+	waiting, cancel := c.bounded()
+	defer cancel()
+	for pause := time.Millisecond; len(ids) > 0; pause = min(2*pause, pollInterval) {
+		// There is a conflict only if the database's default isolation is stricter than READ COMMITTED.
+		filed, err := c.change(`UPDATE hookline.deliveries SET filed = TRUE WHERE id = ANY(ARRAY(`+left+` FOR UPDATE SKIP LOCKED))`, ids)
+		if filed == len(ids) || err != nil && !c.engine.conflicted(err) {
+			return err
+		}
+		if !sleep(waiting, pause) {
+			return unavailable(waiting.Err())
+		}
+		if ids, err = column[int64](c.rows(left, ids)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // readLog is read, for the log's lists. When the disk is too full to file the
 // newest rows, it is better to show the others than none.
 func (s *Store) readLog(ctx context.Context) conn {
-	if err := s.file(ctx); err != nil {
-		s.log.Debug("the newest rows cannot be added to the log's indexes", "error", err)
-	}
+	s.tryToFile(ctx)
 	return s.read(ctx)
 }

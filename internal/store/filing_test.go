@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"math"
 	"testing"
 	"time"
@@ -18,10 +19,10 @@ func (n *steppedNode) publishBusily() (deliveries []int64) {
 	noError(n.t, n.writer.enqueue(r))
 	n.step()
 	noError(n.t, r.err)
-	n.expect(deferFiling, `SELECT count(*) FROM hookline.deliveries WHERE NOT filed`)
 	for _, p := range r.publications {
 		deliveries = append(deliveries, p.Deliveries[0].Key)
 	}
+	n.expect(deferFiling, `SELECT count(*) FROM hookline.deliveries WHERE id = ANY($1) AND NOT filed`, deliveries)
 	return deliveries
 }
 
@@ -88,4 +89,54 @@ func TestALaneWithOnlyUnfiledDeliveriesIsKept(t *testing.T) {
 		noError(t, err)
 		n.expect(1, `SELECT count(*) FROM hookline.lanes`)
 	})
+}
+
+func TestFilingLooksOnlyWhereRowsWereLeft(t *testing.T) {
+	for name, jump := range map[string]time.Duration{"an old note": time.Hour, "a clock set back": -time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			onEngines(t, func(t *testing.T, opts Options) {
+				n := newSteppedNode(t, opts)
+				n.publishBusily()
+				opts.Clock.Advance(jump)
+				between, err := n.publish()
+				noError(t, err)
+				n.exec(`UPDATE hookline.deliveries SET filed = FALSE WHERE id = $1`, between) // to show whether it is visited
+				opts.Clock.Advance(jump)
+				n.publishBusily()
+
+				noError(t, n.file(t.Context()))
+				n.expect(between, `SELECT coalesce(max(id), 0) FROM hookline.deliveries WHERE NOT filed`)
+				n.expect(2*deferFiling, `SELECT count(*) FROM hookline.deliveries WHERE filed`)
+				n.expect(2*deferFiling+1, `SELECT count(*) FROM hookline.workspace_events`)
+			})
+		})
+	}
+}
+
+func TestAFrozenNodeHoldsUpOnlyTheFilingOfItsOwnRows(t *testing.T) {
+	t.Parallel()
+	opts := emptySchema(t)
+	n := newSteppedNode(t, opts)
+	deliveries := n.publishBusily()
+	frozen := newSteppedNode(t, opts)
+
+	noError(t, frozen.write(t.Context(), func(open *tx) error {
+		noError(t, open.lockLanes(steppedLane))
+		noError(t, open.exec(`UPDATE hookline.deliveries SET status = 'sending' WHERE id = $1`, deliveries[0]))
+
+		n.fileForWriter(t.Context()) // were it to wait, the database would end the open transaction
+		for left := int64(deferFiling); left > 1; {
+			noError(t, n.read(open.ctx).row(`SELECT count(*) FROM hookline.deliveries WHERE NOT filed`).scan(&left))
+		}
+		n.expect(1, `SELECT count(*) FROM hookline.unfiled`)
+		hurried, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		if n.file(hurried) == nil {
+			t.Error("a reader was told that all is filed")
+		}
+		return nil
+	}))
+	n.background.Wait()
+	n.expect(0, `SELECT count(*) FROM hookline.deliveries WHERE NOT filed`)
+	n.expect(0, `SELECT count(*) FROM hookline.unfiled`)
 }

@@ -159,7 +159,8 @@ func (p *Pruner) pruneLanes(ctx context.Context) (bool, error) {
 	return p.removeLanes(ctx, p.store.read(ctx).rows(unused+` LIMIT $3`, statsSince, deletedBefore, pageSize), func(t *tx, ids []int64) error {
 		// Again, now that they are locked, and with the deliveries that are not filed yet.
 		ids, err := column[int64](t.rows(unused+` AND id = ANY($3) AND id NOT IN
-			(SELECT lane FROM hookline.deliveries WHERE id >= (SELECT min(id) FROM hookline.unfiled))`, statsSince, deletedBefore, ids))
+			(SELECT lane FROM hookline.deliveries WHERE id BETWEEN (SELECT min(id) FROM hookline.unfiled) AND (SELECT max(last_id) FROM hookline.unfiled))`,
+			statsSince, deletedBefore, ids))
 		if err != nil {
 			return err
 		}

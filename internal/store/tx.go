@@ -6,7 +6,7 @@ import (
 )
 
 // tx is a write transaction. To keep clear of deadlocks, it takes its locks in
-// this order: a workspace or filing, lanes, anything else, and last the list of changes.
+// this order: a workspace, lanes, anything else, and last the list of changes.
 type tx struct {
 	conn
 	store    *Store

@@ -84,7 +84,8 @@ func (s *Store) runShard(ctx context.Context, shard *shard) {
 		if running && !shard.urgent() {
 			shard.ready.wait(ctx, resultDelay)
 		}
-		if shard.unfiled.due() && s.file(ctx) == nil {
+		if shard.unfiled.due() {
+			s.fileForWriter(ctx)
 			shard.unfiled = unfiled{}
 		}
 		b := shard.take(!running)

@@ -173,9 +173,10 @@ CREATE INDEX deliveries_in_line ON deliveries (lane, subject, position)
 CREATE INDEX deliveries_out_of_line ON deliveries (lane, id)
     WHERE kind IN ('test', 'resend') AND status IN ('pending', 'sending', 'retrying');
 
--- Events and deliveries from these ids on may not be filed yet.
+-- Events and deliveries from id to last_id may not be filed yet.
 CREATE TABLE hookline.unfiled (
-    id BIGINT PRIMARY KEY
+    id      BIGINT PRIMARY KEY,
+    last_id BIGINT NOT NULL
 ) /*postgres: WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000, vacuum_truncate = off) */;
 
 CREATE TABLE hookline.attempts (
