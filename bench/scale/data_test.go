@@ -71,7 +71,7 @@ func (d dataset) on(b *testing.B, e engine) *config.Config {
 		execute(b, cfg, "DROP SCHEMA IF EXISTS "+cfg.DatabaseSchema+" CASCADE")
 	}
 	testkit.SeedHistory(b, cfg, d.histories...)
-	switch tables := []string{"deliveries", "events", "attempts", "stats", "lanes", "endpoints", "workspaces"}; e {
+	switch tables := []string{"deliveries", "events", "workspace_events", "attempts", "stats", "lanes", "endpoints", "workspaces"}; e {
 	case postgres:
 		execute(b, cfg, "VACUUM ANALYZE "+strings.Join(tables, ", "))
 	case unanalyzed:

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -159,12 +160,16 @@ func (a *API) fill(members map[string]any, encoded []byte, schema *huma.Schema, 
 	}
 	err := json.Unmarshal(encoded, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return webhook.Invalid(mismatch.Field, "is out of range, or not a plain %s", mismatch.Type)
+		// The schema has checked each type, and lets a whole number be spelled 5.0 or 1e3.
+		return webhook.Invalid(embeddedStruct.ReplaceAllString(mismatch.Field, ""), "must be a whole number in plain digits, and in range")
 	} else if err != nil {
 		return webhook.Invalid("", "a time must look like 2027-01-01T12:00:00Z")
 	}
 	return nil
 }
+
+// embeddedStruct matches the Go names that encoding/json puts in a member's path.
+var embeddedStruct = regexp.MustCompile(`\b[A-Z]\w*\.`)
 
 // clearNulls makes null empty a member, where the schema allows it. Elsewhere
 // null is the same as leaving the member out, which in a patch is likelier a

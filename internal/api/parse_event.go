@@ -104,6 +104,8 @@ func (d document) event(object gjson.Result, inBatch bool) (event resource.Batch
 			text = &event.Workspace
 		case name == "idempotency_key" && inBatch:
 			text = &event.IdempotencyKey
+		case name == "idempotency_key":
+			return event, webhook.Invalid(name, "is a member only in a batch; send it as the Idempotency-Key header")
 		default:
 			return event, unknownMember(name)
 		}
