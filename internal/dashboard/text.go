@@ -16,6 +16,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/hookline/hookline/internal/access"
+	"github.com/hookline/hookline/internal/profile"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -29,7 +30,7 @@ var textFuncs = map[string]any{
 	"reason":      reason,
 	"segment":     url.PathEscape,
 	"workspace":   workspaceAddress,
-	"span":        span,
+	"duration":    profile.FormatDuration,
 	"count":       humanize.Comma,
 	"percent":     percent,
 	"latency":     latency,
@@ -116,19 +117,6 @@ func latency(ms float64) string {
 		return humanize.FtoaWithDigits(ms, 1) + " ms"
 	}
 	return fmt.Sprintf("%.0f ms", ms)
-}
-
-// span writes a setting's duration exactly, in the largest unit that fits.
-func span(d time.Duration) string {
-	for _, unit := range []struct {
-		size time.Duration
-		name string
-	}{{day, "d"}, {time.Hour, "h"}, {time.Minute, "m"}} {
-		if d > 0 && d%unit.size == 0 {
-			return fmt.Sprint(int64(d/unit.size), unit.name)
-		}
-	}
-	return d.String()
 }
 
 const day = 24 * time.Hour

@@ -73,6 +73,9 @@ func (p *Profile) Fits(data []byte) error {
 // BodyCarriesID reports whether the envelope holds the delivery's id.
 func (p *Profile) BodyCarriesID() bool { return p.body.uses(FromID) }
 
+// TimeLayout is how a time in UTC looks in a body.
+const TimeLayout = "2006-01-02T15:04:05.000Z"
+
 // A template is an envelope flattened to fixed text with slots in between.
 type template struct {
 	slots []slot
@@ -199,7 +202,7 @@ func (s slot) appendValue(body []byte, m *Message) []byte {
 	case FromSequence:
 		return strconv.AppendInt(body, m.Sequence, 10)
 	case FromTime:
-		return m.Time.UTC().AppendFormat(body, `"2006-01-02T15:04:05.000Z"`)
+		return m.Time.UTC().AppendFormat(body, `"`+TimeLayout+`"`)
 	case FromTimeSeconds:
 		return m.Time.UTC().AppendFormat(body, `"`+time.RFC3339+`"`)
 	case FromUnix:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/hookline/hookline/internal/profile"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -13,9 +14,6 @@ import (
 
 // systemActor is the audit log's name for what the server does by itself.
 const systemActor = "system"
-
-// bodyTime is how times look in the events that the server publishes.
-const bodyTime = "2006-01-02T15:04:05.000Z"
 
 // alertsTime is how long one edit goes on handling alerts, for each thousand
 // endpoints in its workspace. That is about as long as it takes to read them.
@@ -90,7 +88,7 @@ func (s *Service) warn(e *store.Edit, endpoint *webhook.Endpoint, since time.Tim
 	err := s.announce(e, endpoint, webhook.TypeDeliveryFailing, struct {
 		EndpointID   string `json:"endpointId"`
 		FailingSince string `json:"failingSince"`
-	}{endpoint.ID, since.Format(bodyTime)})
+	}{endpoint.ID, since.Format(profile.TimeLayout)})
 	if err != nil {
 		return err
 	}
@@ -108,7 +106,7 @@ func (s *Service) disableFailing(e *store.Edit, endpoint *webhook.Endpoint, sinc
 		EndpointID string `json:"endpointId"`
 		Reason     string `json:"reason"`
 		DisabledAt string `json:"disabledAt"`
-	}{endpoint.ID, endpoint.DisabledReason, e.Now().Format(bodyTime)})
+	}{endpoint.ID, endpoint.DisabledReason, e.Now().Format(profile.TimeLayout)})
 	if err != nil || s.config.SMTPURL == "" {
 		return err
 	}

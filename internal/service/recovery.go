@@ -116,19 +116,3 @@ func (s *Service) ReplayAll(ctx context.Context, scope Scope, in resource.Replay
 	}
 	return out, s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error { return c.Audit("server.replayed", "", changed...) })
 }
-
-// Pause reports whether the whole server holds its deliveries.
-func (s *Service) Pause(ctx context.Context) (resource.Pause, error) {
-	paused, err := s.store.Paused(ctx)
-	return resource.Pause{Paused: paused}, err
-}
-
-// SetPause holds every delivery, or lets them go again.
-func (s *Service) SetPause(ctx context.Context, scope Scope, in resource.Pause) (resource.Pause, error) {
-	return in, s.store.Change(ctx, scope.Caller.Actor(), func(c *store.Change) error {
-		if err := c.SetPaused(in.Paused); err != nil {
-			return err
-		}
-		return c.Audit(either(in.Paused, "server.paused", "server.resumed"), "")
-	})
-}

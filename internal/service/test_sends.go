@@ -41,7 +41,7 @@ func (s *Service) TestEndpoint(ctx context.Context, scope Scope, id string) (out
 	}
 	if p.Test.Logged {
 		d.Status, d.DueAt = resource.Sending, s.Now().Add(p.Timeout+testGrace)
-		if err := s.store.PublishAround(ctx, &store.Publication{Workspace: w, Event: d.Event, Deliveries: []*webhook.Delivery{d}}); err != nil {
+		if err := s.store.PublishTest(ctx, &store.Publication{Workspace: w, Event: d.Event, Deliveries: []*webhook.Delivery{d}}); err != nil {
 			return out, err
 		}
 	}

@@ -191,9 +191,9 @@ func (t *tx) number(d *webhook.Delivery) []any {
 		micros(d.DueAt), micros(t.now), !t.unfiled, string(d.Status), string(d.Kind), d.Event.Type, d.Event.Subject}
 }
 
-// PublishAround stores a test event whose one delivery the caller sends itself.
+// PublishTest stores a test event whose one delivery the caller sends itself.
 // Its lane takes the delivery up only if no result has come by its due time.
-func (s *Store) PublishAround(ctx context.Context, p *Publication) error {
+func (s *Store) PublishTest(ctx context.Context, p *Publication) error {
 	return s.write(ctx, func(t *tx) error { return t.publishOne(p) })
 }
 
