@@ -20,28 +20,28 @@ const (
 	inFlight = 128
 )
 
-type result struct{ perSecond, ratio, p50, p99, peakMiB float64 }
+type result struct{ perSecond, ratio, p50, p99, peakMiB, databaseMS, walKB float64 }
 
 // load is one run against one server.
 type load struct {
 	workload
 	api
-	address  string
-	ids      []string
-	payloads payloads
-	sentAt   []time.Time
+	addresses []string // of its nodes
+	ids       []string
+	payloads  payloads
+	sentAt    []time.Time
 }
 
-func run(ctx context.Context, w workload, address string, api api) (result, error) {
+func run(ctx context.Context, w workload, api api, addresses ...string) (result, error) {
 	ctx, cancel := context.WithTimeout(ctx, runLimit)
 	defer cancel()
 	if w.preload > 0 {
 		history := workload{events: w.preload / 10, workspaces: w.workspaces, fanOut: 10, size: w.size, batch: 10}
-		if _, err := run(ctx, history, address, api); err != nil {
+		if _, err := run(ctx, history, api, addresses...); err != nil {
 			return result{}, err
 		}
 	}
-	l := &load{workload: w, api: api, address: address, payloads: newPayloads(w.size), sentAt: make([]time.Time, w.events)}
+	l := &load{workload: w, api: api, addresses: addresses, payloads: newPayloads(w.size), sentAt: make([]time.Time, w.events)}
 	receivers, err := listen(ctx, w, l.payloads)
 	if err != nil {
 		return result{}, err
@@ -49,7 +49,7 @@ func run(ctx context.Context, w workload, address string, api api) (result, erro
 	prefix := rand.Text()[:8]
 	for i := range w.workspaces {
 		l.ids = append(l.ids, fmt.Sprint(prefix, "-", i))
-		if err := api.register(address, l.ids[i], receivers.urls(i)); err != nil {
+		if err := api.register(addresses[0], l.ids[i], receivers.urls(i)); err != nil {
 			return result{}, err
 		}
 	}
@@ -82,9 +82,9 @@ func (l *load) publishAll(ctx context.Context, began time.Time) error {
 	}
 	var taken atomic.Int64
 	publishers, ctx := errgroup.WithContext(ctx)
-	for range connections {
+	for i := range connections {
 		publishers.Go(func() error {
-			conn, err := net.Dial("tcp", l.address)
+			conn, err := net.Dial("tcp", l.addresses[i%len(l.addresses)])
 			if err != nil {
 				return err
 			}

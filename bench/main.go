@@ -61,12 +61,19 @@ func (w workload) baseline() workload {
 	return w
 }
 
+type options struct {
+	run, binary, postgres, outpost string
+	rounds, nodes                  int
+}
+
 func main() {
-	only := flag.String("run", `^[^e]`, "a `pattern` for the workloads to run; those named extra-* take minutes")
-	rounds := flag.Int("rounds", 3, "runs of each; the median is shown")
-	binary := flag.String("binary", "", "the hookline `file` to measure, instead of building one")
-	postgres := flag.String("postgres", os.Getenv("HOOKLINE_TEST_POSTGRES"), "the `URL` of a PostgreSQL database to measure as well")
-	outpost := flag.String("outpost", "", "the loopback `address` of a running Outpost to measure as well, whose API key is "+key)
+	var o options
+	flag.StringVar(&o.run, "run", `^[^e]`, "a `pattern` for the workloads to run; those named extra-* take minutes")
+	flag.IntVar(&o.rounds, "rounds", 3, "runs of each; the median is shown")
+	flag.StringVar(&o.binary, "binary", "", "the hookline `file` to measure, instead of building one")
+	flag.StringVar(&o.postgres, "postgres", os.Getenv("HOOKLINE_TEST_POSTGRES"), "the `URL` of a PostgreSQL database to measure as well")
+	flag.IntVar(&o.nodes, "nodes", 1, "servers that share that database")
+	flag.StringVar(&o.outpost, "outpost", "", "the loopback `address` of a running Outpost to measure as well, whose API key is "+key)
 	relay := flag.String("relay", "", "be the relay, on this `address`")
 	flag.Parse()
 
@@ -75,7 +82,7 @@ func main() {
 	if *relay != "" {
 		err = serveRelay(ctx, *relay)
 	} else {
-		err = compare(ctx, *only, *rounds, *binary, *postgres, *outpost)
+		err = compare(ctx, o)
 	}
 	stop()
 	if err != nil {
@@ -84,24 +91,25 @@ func main() {
 	}
 }
 
-func compare(ctx context.Context, only string, rounds int, binary, postgres, outpost string) error {
-	pattern, err := regexp.Compile(only)
-	if err != nil || rounds < 1 {
-		return errors.Join(err, errors.New("-run must be a regular expression, and -rounds at least 1"))
+func compare(ctx context.Context, o options) error {
+	pattern, err := regexp.Compile(o.run)
+	if err != nil || o.rounds < 1 || o.nodes < 1 {
+		return errors.Join(err, errors.New("-run must be a regular expression, and -rounds and -nodes at least 1"))
 	}
 	dir, err := os.MkdirTemp(".", ".bench-") // on the checkout's disk, since /tmp may be memory
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	subjects, err := newSubjects(ctx, dir, binary, postgres, outpost)
+	subjects, err := newSubjects(ctx, dir, o)
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Workload | Server | Deliveries/s | × relay | p50 ms | p99 ms | Peak MiB |\n|---|---|--:|--:|--:|--:|--:|")
+	fmt.Println("| Workload | Server | Deliveries/s | × relay | p50 ms | p99 ms | Peak MiB | Database CPU ms | WAL kB |")
+	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|")
 	for _, w := range workloads() {
 		if pattern.MatchString(w.name) {
-			if err := report(ctx, w, subjects, rounds); err != nil {
+			if err := report(ctx, w, subjects, o.rounds); err != nil {
 				return err
 			}
 		}
@@ -132,10 +140,11 @@ func report(ctx context.Context, w workload, subjects []subject, rounds int) err
 			slices.Sort(values)
 			return values[len(values)/2]
 		}
-		fmt.Printf("| %s | %s | %.0f | %.2f | %.1f | %.1f | %.0f |\n", w.name, s.name,
+		fmt.Printf("| %s | %s | %.0f | %.2f | %.1f | %.1f | %.0f | %.2f | %.1f |\n", w.name, s.name,
 			median(func(r result) float64 { return r.perSecond }), median(func(r result) float64 { return r.ratio }),
 			median(func(r result) float64 { return r.p50 }), median(func(r result) float64 { return r.p99 }),
-			median(func(r result) float64 { return r.peakMiB }))
+			median(func(r result) float64 { return r.peakMiB }),
+			median(func(r result) float64 { return r.databaseMS }), median(func(r result) float64 { return r.walKB }))
 	}
 	return nil
 }
