@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// A batch of publishes this large shows load, under which the next one is
+	// A batch of this many events shows load, under which the next one is
 	// given a moment to grow: fewer commits then do the same work.
 	busyBatch = 16
 	// Results wait this long for a publish to share a commit with.
@@ -169,7 +169,7 @@ func (s *Store) settle(b *batch, err error) {
 	}
 	if err == nil {
 		// They go before the sending, which can then fill the time that the next commit takes.
-		if len(b.requests) >= busyBatch {
+		if b.events >= busyBatch {
 			b.shard.gather(expected, s.engine.gatherTime())
 		}
 		s.totals.count(b.results)

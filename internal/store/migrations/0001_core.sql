@@ -161,7 +161,7 @@ CREATE INDEX deliveries_by_lane ON deliveries (lane, position, id) WHERE filed;
 CREATE INDEX deliveries_by_event ON deliveries (event);
 CREATE INDEX deliveries_by_type ON deliveries (workspace, type, id) WHERE filed;
 CREATE INDEX deliveries_by_type_anywhere ON deliveries (type, id) WHERE filed;
-CREATE INDEX deliveries_by_subject ON deliveries (subject, workspace, id) WHERE subject <> '';
+CREATE INDEX deliveries_by_subject ON deliveries (subject, workspace, id) WHERE filed AND subject <> '';
 -- These hold little while receivers are well. SQLite uses a partial index only
 -- for a query that repeats its condition word for word.
 CREATE INDEX deliveries_queue ON deliveries (lane, status, position) WHERE status <> 'delivered';
