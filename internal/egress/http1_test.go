@@ -16,6 +16,12 @@ const (
 	refused  = "HTTP/1.1 500 Internal Server Error\r\nContent-Length: 0\r\n\r\n"
 )
 
+func answerEach(conn net.Conn, answer string) {
+	for readRequest(conn) {
+		say(conn, answer)
+	}
+}
+
 func TestAnAnswerNobodyAskedForIsNotTheNextOne(t *testing.T) {
 	for name, words := range map[string]struct{ together, later string }{
 		"with the answer": {together: accepted},
@@ -35,8 +41,7 @@ func TestAnAnswerNobodyAskedForIsNotTheNextOne(t *testing.T) {
 					say(conn, words.later)
 					close(said)
 				}
-				for readRequest(conn) && say(conn, refused) {
-				}
+				answerEach(conn, refused)
 			})
 			wantSuccess(t, r.send(origin))
 			close(idle)
@@ -52,10 +57,7 @@ func TestLargeRequests(t *testing.T) {
 
 	t.Run("share a connection", func(t *testing.T) {
 		r := newRig(t, Options{Allow: loopback})
-		origin := "http://" + r.listen(func(conn net.Conn) {
-			for readRequest(conn) && say(conn, accepted) {
-			}
-		})
+		origin := "http://" + r.listen(func(conn net.Conn) { answerEach(conn, accepted) })
 		for range 2 {
 			wantSuccess(t, r.send(origin, func(req *Request) { req.Body = make([]byte, 2*writeBufferSize) }))
 		}
