@@ -14,11 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	runLimit = 10 * time.Minute
-	// inFlight is how many events are being published at once; ten times as many in batches.
-	inFlight = 128
-)
+const runLimit = 10 * time.Minute
 
 type result struct{ perSecond, ratio, p50, p99, peakMiB, databaseMS, walKB float64 }
 
@@ -36,7 +32,7 @@ func run(ctx context.Context, w workload, api api, addresses ...string) (result,
 	ctx, cancel := context.WithTimeout(ctx, runLimit)
 	defer cancel()
 	if w.preload > 0 {
-		history := workload{events: w.preload / 10, workspaces: w.workspaces, fanOut: 10, size: w.size, batch: 10}
+		history := workload{events: w.preload / 10, workspaces: w.workspaces, fanOut: 10, size: w.size, batch: 10, publishers: w.publishers}
 		if _, err := run(ctx, history, api, addresses...); err != nil {
 			return result{}, err
 		}
@@ -76,13 +72,10 @@ func run(ctx context.Context, w workload, api api, addresses ...string) (result,
 
 // publishAll speaks HTTP by hand, to leave the processor to the server.
 func (l *load) publishAll(ctx context.Context, began time.Time) error {
-	connections, step := inFlight, 1
-	if l.batch > 0 {
-		connections, step = 10*inFlight/l.batch, l.batch
-	}
+	step := max(l.batch, 1)
 	var taken atomic.Int64
 	publishers, ctx := errgroup.WithContext(ctx)
-	for i := range connections {
+	for i := range l.publishers {
 		publishers.Go(func() error {
 			conn, err := net.Dial("tcp", l.addresses[i%len(l.addresses)])
 			if err != nil {

@@ -23,6 +23,7 @@ import (
 type workload struct {
 	name                               string
 	events, workspaces, fanOut, size   int
+	publishers                         int // connections, each with one request open
 	batch, perSecond, hanging, preload int
 	delay                              time.Duration
 	idempotent, https                  bool
@@ -30,13 +31,13 @@ type workload struct {
 
 func workloads() []workload {
 	shape := func(name string, change func(*workload)) workload {
-		w := workload{name: name, events: 50_000, workspaces: 100, fanOut: 1, size: 1 << 10}
+		w := workload{name: name, events: 50_000, workspaces: 100, fanOut: 1, size: 1 << 10, publishers: 128}
 		change(&w)
 		return w
 	}
 	return []workload{
 		shape("single", func(*workload) {}),
-		shape("batch", func(w *workload) { w.events, w.batch = 100_000, 100 }),
+		shape("batch", func(w *workload) { w.events, w.batch, w.publishers = 100_000, 100, 12 }),
 		shape("fan-out", func(w *workload) { w.events, w.fanOut = 10_000, 10 }),
 		shape("large", func(w *workload) { w.events, w.size = 4000, 64<<10 }),
 		shape("one-endpoint", func(w *workload) { w.workspaces = 1 }),
@@ -46,7 +47,8 @@ func workloads() []workload {
 		shape("paced", func(w *workload) { w.events, w.perSecond = 2000, 200 }),
 		shape("busy", func(w *workload) { w.events, w.perSecond = 12_000, 1000 }),
 		shape("busy-hanging", func(w *workload) { w.events, w.perSecond, w.hanging = 12_000, 1000, 50 }),
-		shape("extra-huge", func(w *workload) { w.events, w.size = 500, 1<<20-100 }),
+		// With 64 MiB of events waiting for a commit, the server answers 503.
+		shape("extra-huge", func(w *workload) { w.events, w.size, w.publishers = 500, 1<<20-100, 32 }),
 		shape("extra-full", func(w *workload) { w.preload = 2_000_000 }),
 	}
 }
@@ -55,7 +57,7 @@ func workloads() []workload {
 // few senders would make it a poor measure of receivers that dawdle.
 func (w workload) baseline() workload {
 	if w.batch > 0 {
-		w.events = workloads()[0].events
+		w = workloads()[0]
 	}
 	w.batch, w.delay, w.hanging, w.preload, w.idempotent = 0, 0, 0, 0, false
 	return w
