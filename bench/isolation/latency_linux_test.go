@@ -2,6 +2,7 @@ package isolation
 
 import (
 	"encoding/json"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -39,6 +40,8 @@ func BenchmarkHealthyLatency(b *testing.B) {
 // that meets it. It lasts longer than a timeout, and so sees the hanging requests end.
 func latencies(b *testing.B, p *testkit.Process, workspace string) (all []time.Duration) {
 	const events, interval = 1200, 10 * time.Millisecond
+	// This process is also the hanging receivers, so its own collections would count as the server's delays.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	receiver := testkit.NewReceiver(b)
 	p.Workspace(workspace, "")
 	p.Endpoint(workspace, receiver.URL)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/server"
+	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/testdb"
 	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/resource"
@@ -79,8 +80,20 @@ func (d dataset) on(b *testing.B, e engine) *config.Config {
 			execute(b, cfg, "ALTER TABLE "+table+" SET (autovacuum_enabled = false)")
 		}
 	}
+	flush(b, cfg)
 	check(b, errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(seeded, nil, 0o600)))
 	return cfg
+}
+
+// flush puts what was seeded on disk, which the first commits to be timed would otherwise wait for.
+func flush(b *testing.B, cfg *config.Config) {
+	if cfg.DatabaseURL != "" {
+		execute(b, cfg, "CHECKPOINT")
+		return
+	}
+	file, err := os.OpenFile(filepath.Join(cfg.Data, store.SQLiteFile), os.O_RDWR, 0)
+	check(b, err)
+	check(b, errors.Join(file.Sync(), file.Close()))
 }
 
 func execute(b *testing.B, cfg *config.Config, statements ...string) {

@@ -8,8 +8,13 @@ import (
 	"time"
 )
 
-// maxHeadroom is the most garbage allowed beyond what Go allows by default.
-const maxHeadroom = 48 << 20
+const (
+	// A collection delays deliveries by a few milliseconds while it runs, which
+	// with a thousand requests open is a tenth of a second. So it should be rare.
+	collectionInterval = 20 * time.Second
+	// maxHeadroom is the most garbage allowed beyond what Go allows by default.
+	maxHeadroom = 48 << 20
+)
 
 // paceCollector lets a busy server's heap grow further between collections. Its
 // live heap is a few megabytes, so Go's default of doubling would collect
@@ -26,7 +31,7 @@ func paceCollector(ctx context.Context) {
 		metrics.Read(samples)
 		total, live := samples[0].Value.Uint64(), max(samples[1].Value.Uint64(), 4<<20)
 		if allocated > 0 {
-			headroom := min(4*(total-allocated), maxHeadroom)
+			headroom := min(uint64(collectionInterval/interval)*(total-allocated), maxHeadroom)
 			debug.SetGCPercent(int(max(100, 100*headroom/live)))
 		}
 		allocated = total
