@@ -52,21 +52,20 @@ func (c *http1Conn) reserve() bool { return c.reader.Buffered() == 0 && isSilent
 
 func (c *http1Conn) exchange(ctx context.Context, req *http.Request) (_ *http.Response, answered bool, err error) {
 	body := &http1Body{unwatch: context.AfterFunc(ctx, c.interrupt)}
+	cutShort := false
 	if req.ContentLength <= writeBufferSize {
-		err = c.write(req)
+		cutShort = c.write(req) != nil // the receiver may have answered before it hung up
 	} else { // the receiver may answer without reading it
 		body.written = make(chan error, 1)
 		go func() { body.written <- c.write(req) }()
 	}
-	if err == nil {
-		body.response, answered, err = c.readHead(req)
-	}
+	body.response, answered, err = c.readHead(req)
 	if err != nil {
 		body.unwatch()
 		return nil, answered, err
 	}
 	resp := body.response
-	resp.Close = resp.Close || resp.StatusCode == http.StatusSwitchingProtocols
+	resp.Close = resp.Close || cutShort || resp.StatusCode == http.StatusSwitchingProtocols
 	if resp.Body == http.NoBody {
 		body.ended = true
 		return resp, true, body.Close()
@@ -76,7 +75,7 @@ func (c *http1Conn) exchange(ctx context.Context, req *http.Request) (_ *http.Re
 }
 
 // interrupt fails whatever is waiting on the socket.
-func (c *http1Conn) interrupt() { _ = c.socket.SetDeadline(time.Unix(1, 0)) } // fails only if it is closed
+func (c *http1Conn) interrupt() { _ = c.socket.SetDeadline(longAgo) } // fails only if it is closed
 
 func (c *http1Conn) write(req *http.Request) error {
 	buffer := writers.Get().(*bufio.Writer)

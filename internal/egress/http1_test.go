@@ -2,8 +2,13 @@ package egress
 
 import (
 	"bufio"
+	"context"
+	"crypto/tls"
+	"fmt"
 	"net"
 	"net/http"
+	"runtime"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -48,6 +53,74 @@ func TestAnAnswerNobodyAskedForIsNotTheNextOne(t *testing.T) {
 			<-said
 			wantFailure(t, r.send(origin), webhook.CauseStatus, "500")
 			wantEqual(t, "connections", connections.Load(), 2)
+		})
+	}
+}
+
+// corkedConn sends what was written only as it next reads, so that TLS records arrive together.
+type corkedConn struct {
+	net.Conn
+	held *bufio.Writer
+}
+
+func (c corkedConn) Write(p []byte) (int, error) { return c.held.Write(p) }
+
+func (c corkedConn) Read(p []byte) (int, error) {
+	if err := c.held.Flush(); err != nil {
+		return 0, err
+	}
+	return c.Conn.Read(p)
+}
+
+func TestWhatTLSHasReadAheadIsNotTheNextAnswer(t *testing.T) {
+	ca := newAuthority(t)
+	config := serverConfig(ca.issue("hooks.test", time.Hour))
+	for name, records := range map[string][]string{
+		"a second answer":    {accepted, accepted},
+		"a body after a 204": {"HTTP/1.1 204 No Content\r\nContent-Length: 2\r\n\r\n", "ok"},
+		"more than was said": {"HTTP/1.1 200 OK\r\nContent-Length: 1024\r\n\r\n", strings.Repeat("x", 1025)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, Options{Allow: loopback, CAFile: ca.file})
+			r.setRecords("hooks.test", "127.0.0.1")
+			var connections atomic.Int64
+			_, port, _ := net.SplitHostPort(r.listen(func(conn net.Conn) {
+				conn = tls.Server(corkedConn{conn, bufio.NewWriter(conn)}, config)
+				if connections.Add(1) == 1 && readRequest(conn) {
+					for _, record := range records {
+						say(conn, record)
+					}
+				}
+				answerEach(conn, refused)
+			}))
+			wantSuccess(t, r.send("https://hooks.test:"+port))
+			for range 2 {
+				wantFailure(t, r.send("https://hooks.test:"+port), webhook.CauseStatus, "500")
+			}
+			wantEqual(t, "connections", connections.Load(), 2)
+		})
+	}
+}
+
+func TestAnAnswerCountsThoughTheRequestCouldNotBeFinished(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere a reset may discard what has not been read")
+	}
+	for _, size := range []int{writeBufferSize, 1 << 20} { // with its head, each takes two writes
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			var r rig
+			gone := make(chan struct{})
+			r = newRig(t, Options{Allow: loopback, Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
+				defer func() { <-gone }()
+				return r.fakeNetwork.dial(ctx, network, address)
+			}})
+			got := r.send("http://"+r.listen(func(conn net.Conn) {
+				say(conn, "HTTP/1.1 429 Too Many Requests\r\nContent-Length: 0\r\n\r\n")
+				conn.Close()
+				close(gone)
+			}), func(req *Request) { req.Body = make([]byte, size) })
+			wantFailure(t, got, webhook.CauseStatus, "429")
+			r.waitForOpen(0)
 		})
 	}
 }

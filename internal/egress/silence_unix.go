@@ -13,8 +13,8 @@ import (
 // to read. If it has, a byte of that is lost.
 func isSilent(socket net.Conn) (silent bool) {
 	switch socket := socket.(type) {
-	case *tls.Conn:
-		return isSilent(socket.NetConn())
+	case *tls.Conn: // it reads ahead, and so may hold what the socket no longer does
+		return isSilentUntil(socket, longAgo) && isSilent(socket.NetConn())
 	case syscall.Conn:
 		raw, err := socket.SyscallConn()
 		return err == nil && raw.Control(func(fd uintptr) {
