@@ -39,7 +39,7 @@ type http1Conn struct {
 
 func newHTTP1Conn(socket net.Conn, maxHeaderBytes int64) *http1Conn {
 	c := &http1Conn{socket: socket, maxHeaderBytes: maxHeaderBytes, limited: io.LimitedReader{R: socket}}
-	c.reader = bufio.NewReaderSize(&c.limited, 1<<10)
+	c.reader = bufio.NewReader(&c.limited)
 	return c
 }
 
