@@ -210,7 +210,7 @@ func TestTraceExportFailureIsLogged(t *testing.T) {
 func TestUnsolicitedBytesStayOutOfTheLog(t *testing.T) {
 	t.Parallel()
 	s, receiver := testkit.SQLite(t).StartProcess(testkit.Flags("--log-level=debug")), testkit.NewReceiver(t)
-	conns := make(chan net.Conn, 1)
+	conns := make(chan net.Conn, 2)
 	receiver.Handle(func(w http.ResponseWriter, _ *http.Request) {
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 			_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\nMARKER")
@@ -219,9 +219,11 @@ func TestUnsolicitedBytesStayOutOfTheLog(t *testing.T) {
 	})
 	s.Workspace("acme", "")
 	s.Endpoint("acme", receiver.URL)
-	s.Publish("acme", "order.paid", `{}`)
-	s.WaitDeliveries("acme", resource.Delivered, 1)
-	defer (<-conns).Close()
-	testkit.Eventually(t, "net/http has complained", func() bool { return s.Log.Contains("transport.go") })
+	for sent := range cap(conns) { // the second finds the bytes, and so takes a new connection
+		s.Publish("acme", "order.paid", `{}`)
+		s.WaitDeliveries("acme", resource.Delivered, sent+1)
+		conn := <-conns
+		t.Cleanup(func() { conn.Close() })
+	}
 	testkit.Equal(t, "the bytes in the log", s.Log.Contains("MARKER"), false)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // redirectStandardLog takes over the process's standard logger. Through it,
-// net/http quotes what a receiver sent unasked, which may echo a payload or a
+// libraries may quote what a peer sent, which may echo a payload or a
 // secret. Only the place of each call is passed on.
 func redirectStandardLog(to *slog.Logger) {
 	log.SetFlags(log.Lshortfile)
