@@ -161,12 +161,7 @@ func (r *rig) proc(file string) string {
 }
 
 // peak reports the most memory that the server has had resident since it started.
-func (r *rig) peak(when string) {
-	_, peak, _ := strings.Cut(r.proc("status"), "VmHWM:")
-	var kib float64
-	testkit.Must(fmt.Sscan(peak, &kib))(r.b)
-	report("peak memory "+when, kib/1024, "MiB")
-}
+func (r *rig) peak(when string) { report("peak memory "+when, r.PeakMiB(), "MiB") }
 
 // idle reports what the server's background jobs cost while nobody calls.
 func (r *rig) idle() {

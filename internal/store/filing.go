@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"time"
-
-	"github.com/hookline/hookline/internal/webhook"
 )
 
 // Keeping the log's indexes up to date would be most of a busy commit's work.
@@ -82,8 +80,7 @@ type span struct{ first, last int64 }
 
 // cover adds a span to the last of spans if it follows closely, and else after it.
 func cover(spans []span, next span) []span {
-	const second = 1e6 << webhook.NodeBits
-	if n := len(spans) - 1; n >= 0 && next.first >= spans[n].first && next.first-spans[n].last < second {
+	if n := len(spans) - 1; n >= 0 && next.first >= spans[n].first && next.first-spans[n].last < keySecond {
 		spans[n].last = max(spans[n].last, next.last)
 		return spans
 	}
