@@ -27,8 +27,8 @@ type logIndex struct {
 var logIndexes = []logIndex{
 	{columns: []string{"id"}, narrow: true},
 	{name: "deliveries_by_event", columns: []string{"event"}, narrow: true},
-	{name: "deliveries_by_subject", columns: []string{"subject", "workspace"}, condition: "filed AND subject <> ''", narrow: true},
-	{name: "deliveries_by_subject", columns: []string{"subject"}, condition: "filed AND subject <> ''", narrow: true},
+	{name: "deliveries_by_subject", columns: []string{"workspace", "subject"}, condition: "filed AND subject <> ''", narrow: true},
+	{name: "deliveries_by_subject_anywhere", columns: []string{"subject"}, condition: "filed AND subject <> ''", narrow: true},
 	{name: "deliveries_queue", columns: []string{"lane", "status"}, condition: queued, byPosition: true},
 	{name: "deliveries_by_status", columns: []string{"workspace", "status"}, condition: filedQueued},
 	{name: "deliveries_by_type", columns: []string{"workspace", "type"}, condition: "filed"},

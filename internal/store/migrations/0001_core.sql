@@ -161,7 +161,8 @@ CREATE INDEX deliveries_by_lane ON deliveries (lane, position, id) WHERE filed;
 CREATE INDEX deliveries_by_event ON deliveries (event);
 CREATE INDEX deliveries_by_type ON deliveries (workspace, type, id) WHERE filed;
 CREATE INDEX deliveries_by_type_anywhere ON deliveries (type, id) WHERE filed;
-CREATE INDEX deliveries_by_subject ON deliveries (subject, workspace, id) WHERE filed AND subject <> '';
+CREATE INDEX deliveries_by_subject ON deliveries (workspace, subject, id) WHERE filed AND subject <> '';
+CREATE INDEX deliveries_by_subject_anywhere ON deliveries (subject, id) WHERE filed AND subject <> '';
 -- These hold little while receivers are well. SQLite uses a partial index only
 -- for a query that repeats its condition word for word.
 CREATE INDEX deliveries_queue ON deliveries (lane, status, position) WHERE status <> 'delivered';
@@ -191,7 +192,8 @@ CREATE TABLE hookline.attempts (
     PRIMARY KEY (delivery, number)
 ) /*sqlite: WITHOUT ROWID */;
 
--- Id is a hash of the key and of the workspace or source that it belongs to.
+-- Id is a hash of the key and of the workspace or source that it belongs to,
+-- after the time that the key holds, if it holds one.
 CREATE TABLE hookline.idempotency_keys (
     id          BYTEA PRIMARY KEY,
     fingerprint BYTEA,
