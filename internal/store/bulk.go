@@ -17,7 +17,7 @@ type bulk struct {
 	order    []int  // which column each of perRow's placeholders takes
 }
 
-const chunkRows = 8
+const chunkRows = 16
 
 // rowSource splits "id bigint, name text" into its names and a source called r.
 func rowSource(columns string) (names []string, source string) {

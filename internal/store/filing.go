@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 	"time"
 )
 
@@ -21,6 +22,8 @@ const (
 	maxUnfiled = 4000
 	// maxUnfiledAge leaves nothing for long to whoever reads next.
 	maxUnfiledAge = time.Second
+	// resultGrace is how long PostgreSQL's rows are left for their results to file.
+	resultGrace = time.Second / 2
 )
 
 // unfiled is what the writer has put off. After a crash it is unknown, and the
@@ -87,9 +90,10 @@ func cover(spans []span, next span) []span {
 	return append(spans, next)
 }
 
-// unfiledNotes returns the ids of the notes, and spans that cover them.
-func (c conn) unfiledNotes() (ids []int64, spans []span, err error) {
-	notes, err := collect(c.rows(`SELECT id, last_id FROM hookline.unfiled ORDER BY id`), func(s *span) []any { return []any{&s.first, &s.last} })
+// unfiledNotes returns the ids of the notes before a key, and spans that cover them.
+func (c conn) unfiledNotes(before int64) (ids []int64, spans []span, err error) {
+	notes, err := collect(c.rows(`SELECT id, last_id FROM hookline.unfiled WHERE id < $1 ORDER BY id`, before),
+		func(s *span) []any { return []any{&s.first, &s.last} })
 	for _, note := range notes {
 		ids, spans = append(ids, note.first), cover(spans, note)
 	}
@@ -124,7 +128,7 @@ func (s *Store) file(ctx context.Context) error {
 	if s.engine.writesPages() {
 		err = s.write(ctx, (*tx).fileAll)
 	} else {
-		err = s.fileUnanswered(ctx)
+		err = s.fileUnanswered(ctx, math.MaxInt64)
 	}
 	if err == nil {
 		s.filer.began = began
@@ -135,21 +139,26 @@ func (s *Store) file(ctx context.Context) error {
 // fileForWriter is file for a shard, which must not wait for another node. What
 // fails is left to the next filing.
 func (s *Store) fileForWriter(ctx context.Context) {
-	if s.engine.shared() {
-		s.background.Go(func() { s.tryToFile(ctx) })
-	} else {
-		s.tryToFile(ctx)
+	if s.engine.writesPages() {
+		s.logFiling(s.file(ctx))
+		return
 	}
+	before := s.NewKey()
+	s.background.Go(func() {
+		if sleep(ctx, resultGrace) {
+			s.logFiling(s.fileUnanswered(ctx, before))
+		}
+	})
 }
 
-func (s *Store) tryToFile(ctx context.Context) {
-	if err := s.file(ctx); err != nil {
+func (s *Store) logFiling(err error) {
+	if err != nil {
 		s.log.Debug("the newest rows cannot be added to the log's indexes", "error", err)
 	}
 }
 
 func (t *tx) fileAll() error {
-	_, spans, err := t.unfiledNotes()
+	_, spans, err := t.unfiledNotes(math.MaxInt64)
 	if err != nil {
 		return err
 	}
@@ -168,6 +177,6 @@ func (t *tx) fileAll() error {
 // readLog is read, for the log's lists. When the disk is too full to file the
 // newest rows, it is better to show the others than none.
 func (s *Store) readLog(ctx context.Context) conn {
-	s.tryToFile(ctx)
+	s.logFiling(s.file(ctx))
 	return s.read(ctx)
 }

@@ -140,3 +140,17 @@ func TestAFrozenNodeHoldsUpOnlyTheFilingOfItsOwnRows(t *testing.T) {
 	n.expect(0, `SELECT count(*) FROM hookline.deliveries WHERE NOT filed`)
 	n.expect(0, `SELECT count(*) FROM hookline.unfiled`)
 }
+
+func TestTheWriterLeavesNewRowsForTheirResultsToFile(t *testing.T) {
+	t.Parallel()
+	n := newSteppedNode(t, emptySchema(t))
+	n.publishBusily()
+	before := n.NewKey()
+	later := n.publishBusily()
+
+	noError(t, n.fileUnanswered(t.Context(), before))
+	n.expect(deferFiling, `SELECT count(*) FROM hookline.deliveries WHERE NOT filed`)
+	n.expect(later[0], `SELECT min(id) FROM hookline.deliveries WHERE NOT filed`)
+	noError(t, n.file(t.Context()))
+	n.expect(0, `SELECT count(*) FROM hookline.deliveries WHERE NOT filed`)
+}

@@ -5,12 +5,12 @@ import (
 	"time"
 )
 
-// fileUnanswered files the few deliveries that have had no result yet. Each
-// statement commits by itself and waits for no lock, so filing joins no deadlock,
-// and a node that freezes in it holds up nobody.
-func (s *Store) fileUnanswered(ctx context.Context) error {
+// fileUnanswered files the few deliveries from before a key that have had no
+// result yet. Each statement commits by itself and waits for no lock, so filing
+// joins no deadlock, and a node that freezes in it holds up nobody.
+func (s *Store) fileUnanswered(ctx context.Context, before int64) error {
 	c := s.readIndexed(ctx)
-	notes, spans, err := c.unfiledNotes()
+	notes, spans, err := c.unfiledNotes(before)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -22,7 +23,7 @@ type postgresSession struct {
 func (e *postgresEngine) writeRows(c conn, b *bulk, rows [][]any) error {
 	columns := make([]any, len(rows[0]))
 	for i := range columns {
-		column := make([]any, len(rows))
+		column := make(pgtype.FlatArray[any], len(rows)) // spares pgx its reflection
 		for j, row := range rows {
 			column[j] = row[i]
 		}
