@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ func (c *Client) PublishOnce(ctx context.Context, workspace, idempotencyKey stri
 		return resource.Receipt{}, err
 	}
 	return call[resource.Receipt](ctx, c, request{method: http.MethodPost, path: within(workspace, "/events"),
-		body: body, idempotencyKey: cmp.Or(idempotencyKey, rand.Text()), repeatable: true})
+		body: body, idempotencyKey: cmp.Or(idempotencyKey, NewIdempotencyKey()), repeatable: true})
 }
 
 // PublishBatch stores events all or none, and returns their receipts in order.
@@ -43,7 +42,7 @@ func (c *Client) PublishBatch(ctx context.Context, events []resource.BatchEvent)
 			body = append(body, ',')
 		}
 		data := event.Data
-		event.Data, event.IdempotencyKey = nil, cmp.Or(event.IdempotencyKey, rand.Text())
+		event.Data, event.IdempotencyKey = nil, cmp.Or(event.IdempotencyKey, NewIdempotencyKey())
 		if body, err = appendEvent(body, event, data); err != nil {
 			return nil, fmt.Errorf("events[%d].%w", i, err)
 		}

@@ -9,13 +9,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
 
 // Idempotency makes a publication happen once within a window.
 type Idempotency struct {
-	id          [16]byte
+	id          string
 	fingerprint []byte
 	window      time.Duration
 }
@@ -24,12 +26,23 @@ type Idempotency struct {
 // workspace or a source. A repeat with another fingerprint is a conflict.
 func NewIdempotency(scope int64, key string, fingerprint []byte, window time.Duration) *Idempotency {
 	sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(key), uint64(scope)))
-	return &Idempotency{[16]byte(sum[:]), fingerprint, window}
+	return &Idempotency{string(append(neighbourhood(key), sum[:16]...)), fingerprint, window}
+}
+
+// neighbourhood keeps together keys that are likely to arrive together: version 7
+// UUIDs of one moment, and keys that count up. A commit's keys then share a few
+// pages, where under their hashes alone each would change its own.
+func neighbourhood(key string) []byte {
+	if id, err := uuid.Parse(key); err == nil && id.Version() == 7 {
+		return id[:6] // its time
+	}
+	sum := sha256.Sum256([]byte(key[:max(len(key)-2, 0)]))
+	return sum[:4]
 }
 
 // knownKeys is what a transaction knows of the keys that it was given.
 type knownKeys struct {
-	answers map[[16]byte]answer
+	answers map[string]answer
 	expired [][]byte
 	rows    [][]any
 }
@@ -46,7 +59,7 @@ func (t *tx) recall(requests []*request) (*knownKeys, error) {
 	for _, r := range requests {
 		for _, p := range r.publications {
 			if p.Idempotency != nil {
-				ids = append(ids, p.Idempotency.id[:])
+				ids = append(ids, []byte(p.Idempotency.id))
 			}
 		}
 	}
@@ -54,7 +67,7 @@ func (t *tx) recall(requests []*request) (*knownKeys, error) {
 }
 
 func (c conn) recall(ids [][]byte, now time.Time) (*knownKeys, error) {
-	m := &knownKeys{answers: make(map[[16]byte]answer, len(ids))}
+	m := &knownKeys{answers: make(map[string]answer, len(ids))}
 	if len(ids) == 0 {
 		return m, nil
 	}
@@ -67,7 +80,7 @@ func (c conn) recall(ids [][]byte, now time.Time) (*knownKeys, error) {
 			return err
 		}
 		if a.receipt.ID = webhook.EventID.Format(event); expiresAt > micros(now) {
-			m.answers[[16]byte(id)] = a
+			m.answers[string(id)] = a
 		} else {
 			m.expired = append(m.expired, id)
 		}
@@ -77,14 +90,14 @@ func (c conn) recall(ids [][]byte, now time.Time) (*knownKeys, error) {
 
 // Published returns the receipt of this very publication, if it is already stored.
 func (s *Store) Published(ctx context.Context, once *Idempotency) (_ resource.Receipt, found bool, _ error) {
-	m, err := s.read(ctx).recall([][]byte{once.id[:]}, s.Now())
+	m, err := s.read(ctx).recall([][]byte{[]byte(once.id)}, s.Now())
 	first, known := m.answers[once.id]
 	return first.receipt, known && bytes.Equal(first.fingerprint, once.fingerprint), err
 }
 
 // check refuses a request that uses one key for two different events.
 func (m *knownKeys) check(publications []*Publication) error {
-	earlier := map[[16]byte]answer{}
+	earlier := map[string]answer{}
 	for i, p := range publications {
 		if p.Idempotency == nil {
 			continue
@@ -124,7 +137,7 @@ func (m *knownKeys) answer(p *Publication) (repeat bool) {
 func (m *knownKeys) keep(p *Publication, now time.Time) {
 	if once := p.Idempotency; once != nil {
 		m.answers[once.id] = answer{once.fingerprint, p.Receipt}
-		m.rows = append(m.rows, []any{once.id[:], once.fingerprint, p.Event.Key, int64(p.Receipt.Deliveries), micros(now.Add(once.window))})
+		m.rows = append(m.rows, []any{[]byte(once.id), once.fingerprint, p.Event.Key, int64(p.Receipt.Deliveries), micros(now.Add(once.window))})
 	}
 }
 

@@ -193,7 +193,7 @@ CREATE TABLE hookline.attempts (
 ) /*sqlite: WITHOUT ROWID */;
 
 -- Id is a hash of the key and of the workspace or source that it belongs to,
--- after the time that the key holds, if it holds one.
+-- after a few bytes that keep similar keys together.
 CREATE TABLE hookline.idempotency_keys (
     id          BYTEA PRIMARY KEY,
     fingerprint BYTEA,
