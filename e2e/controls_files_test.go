@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os/exec"
 	"regexp"
 	"strconv"
@@ -44,6 +45,10 @@ func TestHangingReceiversLeaveFilesForTheRest(t *testing.T) {
 
 		testkit.Must(api.PublishBatch(t.Context(), controlsBatch("hanging", make([]string, 5))))(t)
 		hanging.Wait(files / 4)
+		for range files { // callers that would each keep a connection
+			caller := client.New(url, testkit.AdminKey, client.WithRetries(0), client.WithHTTPClient(&http.Client{Transport: &http.Transport{}, Timeout: testkit.Patience}))
+			testkit.Must(caller.Workspace(t.Context(), "healthy"))(t)
+		}
 		newcomer := client.New(url, testkit.AdminKey, client.WithRetries(0))
 		testkit.Must(newcomer.PublishBatch(t.Context(), controlsBatch("healthy", make([]string, 20))))(t)
 		healthy.Wait(21)

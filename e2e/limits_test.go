@@ -134,3 +134,33 @@ func TestAbandonedPublishKeepsItsRoomUntilItIsStored(t *testing.T) {
 	mend()
 	testkit.Eventually(t, "there is room again", func() bool { return s.Call(http.MethodPost, acmeEvents, body).Status == http.StatusAccepted })
 }
+
+func TestPagesOfLargeEventsFitInMemoryAndMissNothing(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		s := db.Start(withMemory(32 << 20)) // which leaves 1 MiB for payloads
+		s.Workspace("acme", "")
+		endpoint := s.Endpoint("acme", testkit.NewReceiver(t).URL)
+		const count = 5
+		for range count {
+			s.Publish("acme", "a", coreString(500<<10))
+		}
+
+		var sequences []int64
+		for page := (resource.Feed{HasMore: true}); page.HasMore; {
+			page = testkit.Must(s.Client.Feed(t.Context(), "acme", endpoint.ID, resource.FeedQuery{After: page.NextAfter}))(t)
+			testkit.Equal(t, "a page holds at most two, and skips none", []bool{len(page.Data) <= 2, page.Expired == 0}, []bool{true, true})
+			for _, item := range page.Data {
+				sequences = append(sequences, item.Sequence)
+			}
+		}
+		testkit.Equal(t, "the feed", sequences, []int64{1, 2, 3, 4, 5})
+
+		ids := map[string]bool{}
+		for event, err := range s.Client.Events(t.Context(), "acme") {
+			testkit.Check(t, err)
+			ids[event.ID] = true
+		}
+		testkit.Equal(t, "the events", len(ids), count)
+	})
+}

@@ -20,7 +20,7 @@ import (
 // crowd is clients that each send one request over and over, on a connection of their own.
 type crowd struct {
 	clients    int
-	path, body string
+	path, body string        // with no body, it is a GET
 	header     string        // is ballast
 	events     int           // in the body
 	slow       bool          // the last byte comes only as the overload ends
@@ -33,23 +33,27 @@ func (c crowd) offer(flooding context.Context, url string, got *answers) {
 	defer client.CloseIdleConnections()
 	for time.Sleep(rand.N(time.Second)); flooding.Err() == nil; {
 		began := time.Now()
-		status, err := c.post(flooding, client, url)
+		status, err := c.send(flooding, client, url)
 		if c.patience > 0 && errors.Is(err, context.DeadlineExceeded) {
 			continue
 		}
 		got.add(status, err, c.events, time.Since(began))
-		if status != http.StatusAccepted {
+		if status/100 != 2 {
 			time.Sleep(time.Second)
 		}
 	}
 }
 
-func (c crowd) post(flooding context.Context, client *http.Client, url string) (status int, err error) {
+func (c crowd) send(flooding context.Context, client *http.Client, url string) (status int, err error) {
 	var body io.Reader = strings.NewReader(c.body)
 	if last := len(c.body) - 1; c.slow {
 		body = io.MultiReader(strings.NewReader(c.body[:last]), pause{flooding.Done()}, strings.NewReader(c.body[last:]))
 	}
-	request, err := http.NewRequest(http.MethodPost, url+c.path, body)
+	method := http.MethodPost
+	if c.body == "" {
+		method = http.MethodGet
+	}
+	request, err := http.NewRequest(method, url+c.path, body)
 	if err != nil {
 		return 0, err
 	}
@@ -90,7 +94,7 @@ func (a *answers) add(status int, err error, events int, took time.Duration) {
 	switch {
 	case err != nil:
 		a.faults = append(a.faults, err)
-	case status == http.StatusAccepted:
+	case status/100 == 2:
 		a.acknowledged += events
 	case status == http.StatusServiceUnavailable:
 		a.refusals = append(a.refusals, took)
@@ -109,7 +113,7 @@ func (a *answers) report(b *testing.B) {
 		b.ReportMetric(float64(a.refusals[len(a.refusals)*99/100].Milliseconds()), "503-p99-ms")
 	}
 	if len(a.faults) > 0 {
-		b.Errorf("beside %d refusals, %d requests got neither a 202 nor a 503; the first: %v", len(a.refusals), len(a.faults), a.faults[0])
+		b.Errorf("beside %d refusals, %d requests got neither their answer nor a 503; the first: %v", len(a.refusals), len(a.faults), a.faults[0])
 	}
 }
 

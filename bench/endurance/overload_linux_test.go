@@ -26,7 +26,7 @@ type overload struct {
 	stalled, hanging bool // the database, and the receivers
 }
 
-func overloads(source string) []overload {
+func overloads(source, feed string) []overload {
 	const events, batches = "/v1/workspaces/acme/events", "/v1/events/batch"
 	data := func(size int) string { return `"type":"a","data":"` + strings.Repeat("x", size-2) + `"` }
 	single := func(clients, size int) crowd {
@@ -52,6 +52,7 @@ func overloads(source string) []overload {
 		{name: "impatient", crowds: []crowd{impatient}, stalled: true},
 		{name: "stalled", crowds: mixed, stalled: true},
 		{name: "hanging", crowds: []crowd{large}, hanging: true},
+		{name: "reading", crowds: []crowd{single(4, 1<<20), {clients: 200, path: events}, {clients: 200, path: feed}}},
 		{name: "mixed", crowds: mixed},
 	}
 }
@@ -62,13 +63,14 @@ func overloads(source string) []overload {
 // No cgroup is made, which would need root. The server is given the GOMEMLIMIT
 // that it would derive from one, and its peak resident memory is held to the cap.
 func BenchmarkOverload(b *testing.B) {
-	for i, o := range overloads("") {
+	for i, o := range overloads("", "") {
 		b.Run(o.name, func(b *testing.B) {
 			testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
 				p := db.StartProcess(testkit.Env(fmt.Sprintf("GOMEMLIMIT=%dMiB", *memoryCap/2)))
 				p.Workspace("acme", "")
 				source := testkit.Must(p.Client.CreateSource(b.Context(), "acme", resource.SourceInput{Provider: "github", SigningSecret: "a-secret-of-some-length"}))(b)
-				overloads(source.URL)[i].run(b, p)
+				feed := "/v1/workspaces/acme/endpoints/" + testkit.Must(p.Client.CreateEndpoint(b.Context(), "acme", resource.EndpointInput{}))(b).ID + "/feed"
+				overloads(source.URL, feed)[i].run(b, p)
 			})
 		})
 	}

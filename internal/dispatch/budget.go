@@ -25,6 +25,9 @@ const (
 // and the database.
 func MaxOpenRequests() int { return min(fileLimit()/3, 6000) }
 
+// SpareFiles is how many of the process's files sending never takes.
+func SpareFiles() int { return fileLimit() - 2*MaxOpenRequests() }
+
 // budget is the connections and memory that all lanes share.
 type budget struct {
 	maxOpen     int64

@@ -15,26 +15,33 @@ import (
 // open request. The request, its small body and three connections take about half.
 const memoryPerRequest = 256 << 10
 
+// databaseFiles is enough for either database's connections.
+const databaseFiles = 48
+
 // admission bounds open requests and connections, and with them their memory.
 // Of the connections, a third may carry requests and a third lie idle. The last
 // third is then always there to tell callers to come back later.
 type admission struct {
 	next, refuse http.Handler
 	log          *slog.Logger
-	limit        int64 // of requests
+
+	maxRequests, maxConnections int64
 
 	requests, connections atomic.Int64
 	warnings              rate.Sometimes
 }
 
-func newAdmission(memory int64, next, refuse http.Handler, log *slog.Logger) *admission {
-	return &admission{next: next, refuse: refuse, log: log, limit: min(max(memory/memoryPerRequest, 1), 1<<20),
-		warnings: rate.Sometimes{Interval: time.Minute}}
+// newAdmission keeps within so many bytes of memory, and so many files.
+func newAdmission(memory int64, files int, next, refuse http.Handler, log *slog.Logger) *admission {
+	a := &admission{next: next, refuse: refuse, log: log, warnings: rate.Sometimes{Interval: time.Minute}}
+	a.maxRequests = min(max(memory/memoryPerRequest, 1), 1<<20)
+	a.maxConnections = min(3*a.maxRequests, int64(max(files-databaseFiles, files/2)))
+	return a
 }
 
 // listener leaves further connections waiting in the system's queue.
 func (a *admission) listener(l net.Listener) net.Listener {
-	return netutil.LimitListener(l, int(3*a.limit))
+	return netutil.LimitListener(l, int(a.maxConnections))
 }
 
 func (a *admission) countConnection(_ net.Conn, state http.ConnState) {
@@ -47,16 +54,16 @@ func (a *admission) countConnection(_ net.Conn, state http.ConnState) {
 }
 
 func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if a.connections.Load() > a.limit {
+	if a.connections.Load() > a.maxConnections/3 {
 		w.Header().Set("Connection", "close")
 	}
 	if isProbe(r) {
 		a.next.ServeHTTP(w, r)
 		return
 	}
-	if a.requests.Add(1) > a.limit {
+	if a.requests.Add(1) > a.maxRequests {
 		a.requests.Add(-1)
-		a.warnings.Do(func() { a.log.Warn("refusing requests: as many are open as memory allows", "limit", a.limit) })
+		a.warnings.Do(func() { a.log.Warn("refusing requests: as many are open as memory allows", "limit", a.maxRequests) })
 		a.refuse.ServeHTTP(w, r)
 		return
 	}

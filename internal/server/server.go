@@ -92,7 +92,7 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	if err := s.startWork(ctx, parts); err != nil {
 		return nil, err
 	}
-	s.serve(listener, newAdmission(opts.Memory, mux, http.HandlerFunc(s.API.RefuseOverload), opts.Log), opts.Log)
+	s.serve(listener, newAdmission(opts.Memory, dispatch.SpareFiles(), mux, http.HandlerFunc(s.API.RefuseOverload), opts.Log), opts.Log)
 	return s, nil
 }
 
@@ -114,7 +114,7 @@ func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (pa
 	}
 	s.onStop(parts.Egress.Close)
 
-	if parts.Store, err = OpenStore(ctx, cfg, store.Options{Clock: opts.Clock, Log: opts.Log}); err != nil {
+	if parts.Store, err = OpenStore(ctx, cfg, store.Options{Clock: opts.Clock, Log: opts.Log, Memory: opts.Memory}); err != nil {
 		return parts, err
 	}
 	s.stops = append(s.stops, func(context.Context) error { return parts.Store.Close() })

@@ -16,7 +16,7 @@ import (
 // KeyFile is the name of the generated encryption key in the data folder.
 const KeyFile = "encryption.key"
 
-// OpenStore opens the configured database. Of opts, the caller sets Clock, Log and Visitor.
+// OpenStore opens the configured database. Of opts, the caller sets Clock, Log, Memory and Visitor.
 func OpenStore(ctx context.Context, cfg *config.Config, opts store.Options) (_ *store.Store, err error) {
 	opts.Dir, opts.URL, opts.Schema, opts.Lease = cfg.Data, cfg.DatabaseURL, cfg.DatabaseSchema, cfg.Lease.Duration
 	if len(cfg.EncryptionKeys) > 0 {

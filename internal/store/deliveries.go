@@ -86,6 +86,9 @@ func (s *Store) Delivery(ctx context.Context, workspace, key int64) (*webhook.De
 	if len(found) == 0 {
 		return nil, webhook.NotFound("delivery")
 	}
+	if _, err := s.payloads.reserve(ctx, int64(found[0].Size)); err != nil {
+		return nil, err
+	}
 	return found[0].Delivery, s.Payload(ctx, found[0].Event)
 }
 

@@ -19,9 +19,6 @@ func (e *LoggedEvent) columns() []any {
 	return []any{&e.Type, &e.Subject, &e.Source, &e.ContentType, &e.CallbackURL, &e.Test, &e.Deliveries, &e.Data}
 }
 
-// maxPageBytes is about how much payload one page of events or of a feed holds.
-const maxPageBytes = 8 << 20
-
 // Events lists a workspace's events that have not been erased. A page of large
 // events ends early.
 func (s *Store) Events(ctx context.Context, workspace int64, paging resource.Paging) (resource.Page[LoggedEvent], error) {
@@ -35,14 +32,16 @@ func (s *Store) Events(ctx context.Context, workspace int64, paging resource.Pag
 	if err != nil || len(index.Data) == 0 {
 		return page, err
 	}
-	var keys []int64
-	var total int64
+	var keys, sizes []int64
 	for _, e := range index.Data {
-		if total >= maxPageBytes {
-			page.NextCursor = new(cursor{id: keys[len(keys)-1]}.String())
-			break
-		}
-		keys, total = append(keys, e.key), total+e.size
+		keys, sizes = append(keys, e.key), append(sizes, e.size)
+	}
+	count, err := s.payloads.reserve(ctx, sizes...)
+	if err != nil {
+		return page, err
+	}
+	if count < len(keys) {
+		keys, page.NextCursor = keys[:count], new(cursor{id: keys[count-1]}.String())
 	}
 	page.Data, err = collect(c.rows(`SELECT id, `+eventColumns+` FROM hookline.events WHERE id = ANY($1) AND data IS NOT NULL ORDER BY id DESC`, keys),
 		func(e *LoggedEvent) []any { return append([]any{&e.Key}, e.columns()...) })
@@ -51,9 +50,16 @@ func (s *Store) Events(ctx context.Context, workspace int64, paging resource.Pag
 
 // Event returns an event that has not been erased.
 func (s *Store) Event(ctx context.Context, workspace, key int64) (LoggedEvent, error) {
-	e := LoggedEvent{Event: webhook.Event{Key: key}}
-	err := s.read(ctx).row(`SELECT `+eventColumns+` FROM hookline.events WHERE id = $1 AND workspace = $2 AND data IS NOT NULL`,
-		key, workspace).scan(e.columns()...)
+	const where = ` FROM hookline.events WHERE id = $1 AND workspace = $2 AND data IS NOT NULL`
+	c, e := s.read(ctx), LoggedEvent{Event: webhook.Event{Key: key}}
+	var size int64
+	if err := c.row(`SELECT length(data)`+where, key, workspace).scan(&size); err != nil {
+		return e, orNotFound(err, "event")
+	}
+	if _, err := s.payloads.reserve(ctx, size); err != nil {
+		return e, err
+	}
+	err := c.row(`SELECT `+eventColumns+where, key, workspace).scan(e.columns()...)
 	return e, orNotFound(err, "event")
 }
 

@@ -37,16 +37,22 @@ func (s *Store) Feed(ctx context.Context, lane, after int64, limit int) (FeedPag
 	if err != nil {
 		return page, err
 	}
-	size := 0
-	for _, d := range found {
+	sizes := make([]int64, len(found))
+	for i, d := range found {
+		sizes[i] = int64(d.Size)
+	}
+	count, err := s.payloads.reserve(ctx, sizes...)
+	if err != nil {
+		return page, err
+	}
+	if count < len(found) || count == limit {
+		page.Through = found[count-1].Sequence
+	}
+	for _, d := range found[:count] {
 		if err := s.Payload(ctx, d.Event); err != nil {
 			return page, err
 		}
 		page.Deliveries = append(page.Deliveries, d.Delivery)
-		if size += d.Size; size >= maxPageBytes || len(page.Deliveries) == limit {
-			page.Through = d.Sequence
-			break
-		}
 	}
 	return page, nil
 }

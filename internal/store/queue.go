@@ -228,11 +228,3 @@ func (s *Store) loadDeliveries(c conn, where string, args ...any) (all []Queued,
 	})
 	return all, err
 }
-
-// Payload reads an event's data if it is not in memory. It stays nil if the event is erased.
-func (s *Store) Payload(ctx context.Context, event *webhook.Event) error {
-	if event.Data != nil {
-		return nil
-	}
-	return optional(s.readIndexed(ctx).row(`SELECT data FROM hookline.events WHERE id = $1`, event.Key).scan(&event.Data))
-}

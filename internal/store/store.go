@@ -37,6 +37,8 @@ type Options struct {
 	Visitor bool
 	// Lease is how long a silent node keeps its lanes; 15 seconds by default.
 	Lease time.Duration
+	// Memory is what the server may use, in bytes, if there is a limit.
+	Memory int64
 
 	Keys  *keyring.Keyring
 	Clock *clock.Clock
@@ -57,6 +59,7 @@ type Store struct {
 	filer    filer
 	totals   totals
 	arrivals arrivals
+	payloads payloadBudget
 	profiles sync.Map // version → *profile.Profile
 	alerts   signal
 
@@ -80,6 +83,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	}
 	s := &Store{engine: engine, ring: opts.Keys, clock: opts.Clock, log: opts.Log, alerts: newSignal()}
 	s.workspaces, s.workspaceIDs = newGatherer(s.readWorkspaces), newGatherer(s.readWorkspaceIDs)
+	s.payloads = newPayloadBudget(opts.Memory)
 	s.keys.slot = visitorSlot
 	s.filer.turn = make(chan struct{}, 1)
 	s.node.init(cmp.Or(opts.Lease, defaultLease))
