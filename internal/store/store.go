@@ -63,8 +63,8 @@ type Store struct {
 	profiles sync.Map // version → *profile.Profile
 	alerts   signal
 
-	workspaces   *gatherer[string, *webhook.Workspace]
-	workspaceIDs *gatherer[int64, string]
+	workspaces   *coalescer[string, *webhook.Workspace]
+	workspaceIDs *coalescer[int64, string]
 	migration    keyMigration
 
 	stop       context.CancelFunc
@@ -82,7 +82,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{engine: engine, ring: opts.Keys, clock: opts.Clock, log: opts.Log, alerts: newSignal()}
-	s.workspaces, s.workspaceIDs = newGatherer(s.readWorkspaces), newGatherer(s.readWorkspaceIDs)
+	s.workspaces, s.workspaceIDs = newCoalescer(s.readWorkspaces), newCoalescer(s.readWorkspaceIDs)
 	s.payloads = newPayloadBudget(opts.Memory)
 	s.keys.slot = visitorSlot
 	s.filer.turn = make(chan struct{}, 1)

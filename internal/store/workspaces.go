@@ -36,7 +36,7 @@ func (s *Store) Preload(ctx context.Context, ids []string) {
 		}
 	}
 	var err error
-	for some := range slices.Chunk(slices.Collect(maps.Keys(entries)), maxGathered) {
+	for some := range slices.Chunk(slices.Collect(maps.Keys(entries)), maxCoalesced) {
 		var found map[string]*webhook.Workspace
 		if err == nil {
 			found, err = s.readWorkspaces(ctx, some)

@@ -13,9 +13,9 @@ import (
 
 func TestKeysThatWaitShareAReadThatBeginsAfterThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const keys, missing = gatherTurns + 10, gatherTurns + 3
+		const keys, missing = coalescedTurns + 10, coalescedTurns + 3
 		sizes, release := make(chan int, keys), make(chan struct{})
-		g := newGatherer(func(_ context.Context, keys []int) (map[int]int, error) {
+		g := newCoalescer(func(_ context.Context, keys []int) (map[int]int, error) {
 			sizes <- len(keys)
 			<-release
 			found := map[int]int{}
