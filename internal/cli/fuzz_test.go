@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 )
 
 // Each line of JSON becomes one event, with the line's own data and members, under the line's number.
@@ -64,6 +65,46 @@ func FuzzReadImport(f *testing.F) {
 			if err != nil || mentions[l.number] != 1 {
 				t.Errorf("line %d is dealt with %d times", l.number, mentions[l.number])
 			}
+		}
+	})
+}
+
+// Headers that were copied from somewhere read the same once they have been printed.
+func FuzzSavedHeaders(f *testing.F) {
+	f.Add("POST /hooks HTTP/1.1\r\nwebhook-id: msg_1\r\nWebhook-Signature: v1,a:b= v1,c\r\n\r\n")
+	f.Add("> :path: /\n> X-Empty:\n\tTwice: a\nTwice: b")
+	f.Fuzz(func(t *testing.T, copied string) {
+		header, err := parseHeaders(savedHeaders([]byte(copied)))
+		if err != nil {
+			return
+		}
+		printed := headerLines(flatten(header))
+		again, err := parseHeaders(savedHeaders([]byte(printed)))
+		if err != nil || len(again) != len(header) {
+			t.Fatalf("%q is printed as %q, and read again as %q, %v", copied, printed, again, err)
+		}
+		for name, value := range flatten(header) {
+			if got := again[name]; len(got) != 1 || got[0] != strings.TrimSpace(value) {
+				t.Fatalf("%s was %q, and is read again as %q", name, value, got)
+			}
+		}
+	})
+}
+
+// A time is the same for both kinds of flag, and a length of time lies on each one's side of now.
+func FuzzMoment(f *testing.F) {
+	for _, text := range []string{"90m", "7d", "106751d", "-1h", "2027-01-01", "2027-01-01T12:00:00+05:30"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		var since moment
+		var until deadline
+		before := time.Now()
+		if until.UnmarshalText([]byte(text)) != nil {
+			return
+		}
+		if err := since.UnmarshalText([]byte(text)); err != nil || !since.Equal(until.Time) && (since.After(time.Now()) || until.Before(before)) {
+			t.Fatalf("%q is from %v until %v (%v)", text, since, until, err)
 		}
 	})
 }
