@@ -1,4 +1,4 @@
-"""Time publishing through the client against bare requests with a ready-made body."""
+"""Time publishing through the client against bare requests that start from the same input."""
 
 import json
 import os
@@ -6,12 +6,10 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from http.client import HTTPConnection
-from secrets import token_hex
 from statistics import median
 
-from hookline import Client, types
+from hookline import Client, RawJSON, new_idempotency_key, types
 
 URL, KEY = os.environ["HOOKLINE_URL"], os.environ["HOOKLINE_KEY"]
 local = threading.local()
@@ -20,7 +18,7 @@ local = threading.local()
 def bare(body: bytes) -> None:
     if not hasattr(local, "connection"):
         local.connection = HTTPConnection(URL.removeprefix("http://"))
-    headers = {"Authorization": f"Bearer {KEY}", "Idempotency-Key": token_hex(16)}
+    headers = {"Authorization": f"Bearer {KEY}", "Idempotency-Key": new_idempotency_key()}
     local.connection.request("POST", "/v1/workspaces/bench/events", body, headers)
     response = local.connection.getresponse()
     assert response.read() and response.status == 202
@@ -40,12 +38,24 @@ def rate(publish: Callable[[], object], callers: int) -> float:
         return sum(pool.map(work, range(callers))) / (time.monotonic() - start)
 
 
+def compare(client: Client, lines: int, callers: int) -> None:
+    data = {"lines": [{"sku": f"sku-{n}", "name": "x" * 16, "n": n} for n in range(lines)]}
+    event: types.EventInput = {"type": "order.paid", "data": data}
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    ready, body = encode(data).encode(), encode(event).encode()
+    ways: dict[str, Callable[[], object]] = {
+        "objects, bare": lambda: bare(encode(event).encode()),
+        "objects, client": lambda: client.publish("bench", event),
+        "JSON, bare": lambda: bare(body),
+        "JSON, client": lambda: client.publish("bench", {"type": "order.paid", "data": RawJSON(ready, check=False)}),
+        "JSON, checked": lambda: client.publish("bench", {"type": "order.paid", "data": RawJSON(ready)}),
+    }
+    rounds = [[rate(way, callers) for way in ways.values()] for _ in range(11)]
+    rates = (f"{name} {median(rates):.0f}/s" for name, rates in zip(ways, zip(*rounds)))
+    print(f"{len(body)} bytes, {callers} at a time:", "; ".join(rates))
+
+
 with Client(URL, KEY) as client:
     client.put_workspace("bench")
     for lines, callers in ((20, 1), (20, 32), (18_000, 1)):
-        data = {"lines": [{"sku": f"sku-{n}", "name": "x" * 16, "n": n} for n in range(lines)]}
-        event: types.EventInput = {"type": "order.paid", "data": data}
-        body = json.dumps(event, separators=(",", ":")).encode()
-        rounds = [(rate(partial(bare, body), callers), rate(partial(client.publish, "bench", event), callers)) for _ in range(5)]
-        bare_rate, client_rate = map(median, zip(*rounds))
-        print(f"{len(body)} bytes, {callers} at a time: bare {bare_rate:.0f}/s, client {client_rate:.0f}/s")
+        compare(client, lines, callers)

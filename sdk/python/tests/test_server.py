@@ -1,13 +1,15 @@
 import os
 import pickle
+import time
 import unittest
+import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
 from importlib.resources import files
 
-from hookline import Client, HooklineError, RawJSON, VerificationError, Verifier
+from hookline import Client, HooklineError, RawJSON, VerificationError, Verifier, new_idempotency_key
 from stub import HANG_UP, Reply, Seen, Stub
 
 URL, KEY = os.environ["HOOKLINE_URL"], os.environ["HOOKLINE_KEY"]
@@ -94,3 +96,13 @@ class ServerTest(unittest.TestCase):
         for text in ['1,"subject":"x"', "NaN", ""]:
             self.assertRaises(ValueError, RawJSON, text)
         self.assertRaises(TypeError, self.client.publish, self.workspace, {"type": "a", "data": [RawJSON("1")]})
+
+    def test_the_server_judges_raw_json_that_is_not_checked(self) -> None:
+        receipt = self.client.publish(self.workspace, {"type": "a", "data": RawJSON('["é"]'.encode(), check=False)})
+        self.assertEqual(self.client.get_event(self.workspace, receipt["id"])["data"], ["é"])
+        self.assertRaises(HooklineError, self.client.publish, self.workspace, {"type": "a", "data": RawJSON("[", check=False)})
+
+    def test_a_made_up_key_is_a_uuid_that_begins_with_the_time(self) -> None:
+        before, key, after = time.time_ns() // 10**6, uuid.UUID(new_idempotency_key()), time.time_ns() // 10**6
+        self.assertEqual(key.version, 7)
+        self.assertTrue(before <= key.int >> 80 <= after)

@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
-
 import type { CallOptions } from "./caller.js";
 import { encode } from "./json.js";
+import { newIdempotencyKey } from "./keys.js";
 import { Operations } from "./operations.js";
 import type { BatchEvent, BatchReceipt, EventInput, Receipt } from "./types.js";
 
@@ -20,7 +19,7 @@ export class Client extends Operations {
       ids: { workspace },
       body: event,
       // Node writes a header's characters as single bytes, and the server reads UTF-8.
-      idempotencyKey: options?.idempotencyKey ? Buffer.from(options.idempotencyKey).toString("latin1") : randomUUID(),
+      idempotencyKey: options?.idempotencyKey ? Buffer.from(options.idempotencyKey).toString("latin1") : newIdempotencyKey(),
       repeatable: true,
       signal: options?.signal,
     });
@@ -28,7 +27,7 @@ export class Client extends Operations {
 
   /** Stores events all or none, and returns their receipts in order. Missing idempotency keys are made up. */
   async publishBatch(events: readonly BatchEvent[], options?: CallOptions): Promise<Receipt[]> {
-    const encoded = events.map((event) => encode({ ...event, idempotency_key: event.idempotency_key || randomUUID() }));
+    const encoded = events.map((event) => encode({ ...event, idempotency_key: event.idempotency_key || newIdempotencyKey() }));
     const receipts = await this.call<BatchReceipt>({
       method: "POST",
       path: "/v1/events/batch",

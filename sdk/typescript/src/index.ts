@@ -2,5 +2,6 @@ export type { CallOptions, ClientOptions } from "./caller.js";
 export { Client, type PublishOptions } from "./client.js";
 export { ConnectionError, HooklineError } from "./errors.js";
 export { RawJSON } from "./json.js";
+export { newIdempotencyKey } from "./keys.js";
 export type * from "./types.js";
 export * from "./verifier.js";

@@ -2,10 +2,13 @@
 export class RawJSON {
   readonly text: string;
 
-  /** Throws unless `json` is one JSON value: anything more could add members to the request. */
-  constructor(json: string | Uint8Array) {
+  /**
+   * Throws unless `json` is one JSON value: anything more could add members to the request.
+   * That takes as long as parsing it. Turn `check` off only for what an encoder has written.
+   */
+  constructor(json: string | Uint8Array, { check = true }: { check?: boolean } = {}) {
     this.text = typeof json === "string" ? json : new TextDecoder("utf-8", { fatal: true }).decode(json);
-    JSON.parse(this.text);
+    if (check) JSON.parse(this.text);
   }
 
   toJSON(): never {

@@ -1,8 +1,7 @@
-// Times publishing through the client against bare requests with a ready-made body.
-import { randomUUID } from "node:crypto";
+// Times publishing through the client against bare requests that start from the same input.
 import http from "node:http";
 
-import { Client } from "hookline";
+import { Client, newIdempotencyKey, RawJSON } from "hookline";
 
 import { setting } from "./helpers.js";
 
@@ -11,7 +10,7 @@ const client = new Client(url, key);
 const agent = new http.Agent({ keepAlive: true });
 
 function bare(body: string): Promise<unknown> {
-  const headers = { authorization: `Bearer ${key}`, "idempotency-key": randomUUID() };
+  const headers = { authorization: `Bearer ${key}`, "idempotency-key": newIdempotencyKey() };
   return new Promise((resolve, reject) => {
     const request = http.request(`${url}/v1/workspaces/bench/events`, { method: "POST", agent, headers }, (response) =>
       response.statusCode === 202 ? response.resume().on("end", resolve) : reject(new Error(`answered ${response.statusCode}`)),
@@ -32,9 +31,17 @@ async function rate(publish: () => Promise<unknown>, callers: number): Promise<n
 await client.putWorkspace("bench");
 for (const [length, callers] of [[20, 1], [20, 32], [18_000, 1]] as const) {
   const event = { type: "order.paid", data: { lines: Array.from({ length }, (_, n) => ({ sku: `sku-${n}`, name: "x".repeat(16), n })) } };
-  const body = JSON.stringify(event);
-  const rounds: [number, number][] = [];
-  while (rounds.length < 5) rounds.push([await rate(() => bare(body), callers), await rate(() => client.publish("bench", event), callers)]);
-  const median = (i: 0 | 1) => rounds.map((round) => round[i]).sort((a, b) => a - b)[2];
-  console.log(`${body.length} bytes, ${callers} at a time: bare ${median(0)}/s, client ${median(1)}/s`);
+  const [ready, body] = [JSON.stringify(event.data), JSON.stringify(event)];
+  const ways = Object.entries({
+    "objects, bare": () => bare(JSON.stringify(event)),
+    "objects, client": () => client.publish("bench", event),
+    "JSON, bare": () => bare(body),
+    "JSON, client": () => client.publish("bench", { ...event, data: new RawJSON(ready, { check: false }) }),
+    "JSON, checked": () => client.publish("bench", { ...event, data: new RawJSON(ready) }),
+  }).map(([name, publish]) => ({ name, publish, rates: [] as number[] }));
+  for (let round = 0; round < 11; round++) {
+    for (const way of ways) way.rates.push(await rate(way.publish, callers));
+  }
+  const medians = ways.map(({ name, rates }) => `${name} ${rates.sort((a, b) => a - b)[5]}/s`);
+  console.log(`${body.length} bytes, ${callers} at a time: ${medians.join("; ")}`);
 }

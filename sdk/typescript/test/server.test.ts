@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Client, RawJSON, Verifier, type VerifierOptions } from "hookline";
+import { Client, newIdempotencyKey, RawJSON, Verifier, type VerifierOptions } from "hookline";
 
 import { all, type Reply, reply, serve, setting } from "./helpers.js";
 
@@ -74,4 +74,18 @@ test("refusals name their cause, and ids stay ids", async () => {
 test("raw JSON is one whole value", async () => {
   assert.throws(() => new RawJSON('1,"subject":"x"'), SyntaxError);
   await assert.rejects(client.publish("none", { type: "a", data: { inner: new RawJSON("1") } }), /whole value/);
+});
+
+test("the server judges raw JSON that is not checked", async () => {
+  await client.putWorkspace("unchecked");
+  const { id } = await client.publish("unchecked", { type: "a", data: new RawJSON('["é"]', { check: false }) });
+  assert.deepEqual((await client.getEvent("unchecked", id)).data, ["é"]);
+  await assert.rejects(client.publish("unchecked", { type: "a", data: new RawJSON("[", { check: false }) }), { name: "HooklineError" });
+});
+
+test("a made-up key is a UUID that begins with the time", () => {
+  const [before, key, after] = [Date.now(), newIdempotencyKey(), Date.now()];
+  assert.match(key, /^[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
+  const time = parseInt(key.replace("-", "").slice(0, 12), 16);
+  assert.ok(before <= time && time <= after);
 });

@@ -4,6 +4,7 @@ from . import types
 from ._client import Client
 from ._errors import ConnectionFailed, HooklineError
 from ._json import RawJSON
+from ._keys import new_idempotency_key
 from ._verifier import VerificationError, Verifier
 
-__all__ = ["Client", "ConnectionFailed", "HooklineError", "RawJSON", "VerificationError", "Verifier", "types"]
+__all__ = ["Client", "ConnectionFailed", "HooklineError", "RawJSON", "VerificationError", "Verifier", "new_idempotency_key", "types"]

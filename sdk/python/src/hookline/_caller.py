@@ -22,7 +22,7 @@ class Request(NamedTuple):
     path: str  # a pattern whose placeholders are filled from ids
     ids: Mapping[str, str] = {}
     query: Mapping[str, str | int | None] = {}
-    body: Mapping[str, object] | str | None = None  # an object to encode, or JSON
+    body: Mapping[str, object] | bytes | None = None  # an object to encode, or JSON
     idempotency_key: str = ""
     repeatable: bool = False  # carrying it out twice does no harm
 
@@ -60,7 +60,7 @@ class Caller:
     def _call(self, request: Request) -> Any:
         target, headers, body = request.target(), self._headers.copy(), None
         if request.body is not None:
-            body = (request.body if isinstance(request.body, str) else encode(request.body)).encode()
+            body = request.body if isinstance(request.body, bytes) else encode(request.body)
             headers["Content-Type"] = "application/json"
         if request.idempotency_key:
             # http.client writes a header's characters as single bytes, and the server reads UTF-8.

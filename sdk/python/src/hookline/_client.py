@@ -1,10 +1,10 @@
 from collections.abc import Iterable
-from secrets import token_hex
 from typing import cast
 
 from . import types
 from ._caller import Request
 from ._json import encode
+from ._keys import new_idempotency_key
 from ._operations import Operations
 
 
@@ -22,13 +22,13 @@ class Client(Operations):
             "/v1/workspaces/{workspace}/events",
             ids={"workspace": workspace},
             body=event,
-            idempotency_key=idempotency_key or token_hex(16),
+            idempotency_key=idempotency_key or new_idempotency_key(),
             repeatable=True,
         )
         return cast(types.Receipt, self._call(request))
 
     def publish_batch(self, events: Iterable[types.BatchEvent]) -> list[types.Receipt]:
         """Store events all or none, and return their receipts in order. Missing idempotency keys are made up."""
-        encoded = (encode({**event, "idempotency_key": event.get("idempotency_key") or token_hex(16)}) for event in events)
-        request = Request("POST", "/v1/events/batch", body='{"events":[' + ",".join(encoded) + "]}", repeatable=True)
+        encoded = (encode({**event, "idempotency_key": event.get("idempotency_key") or new_idempotency_key()}) for event in events)
+        request = Request("POST", "/v1/events/batch", body=b'{"events":[%b]}' % b",".join(encoded), repeatable=True)
         return cast(types.BatchReceipt, self._call(request))["data"]

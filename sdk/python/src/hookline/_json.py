@@ -15,16 +15,23 @@ _encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=
 class RawJSON:
     """JSON that is sent byte for byte, as an event's data or an event type's example or schema."""
 
-    def __init__(self, value: str | bytes) -> None:
-        """Raise ValueError unless value is one JSON value: anything more could add members to the request."""
-        self.text = value if isinstance(value, str) else value.decode()
-        _checker.decode(self.text)
+    def __init__(self, value: str | bytes, *, check: bool = True) -> None:
+        """Raise ValueError unless value is one JSON value: anything more could add members to the request.
+
+        That takes as long as parsing it. Turn check off only for what an encoder has written.
+        """
+        if check:
+            _checker.decode(value if isinstance(value, str) else value.decode())
+        self.encoded = value.encode() if isinstance(value, str) else value
 
 
-def encode(members: Mapping[str, object]) -> str:
+def encode(members: Mapping[str, object]) -> bytes:
     """Write an object whose own members may be RawJSON."""
-    pairs = (
-        f"{_encoder.encode(name)}:{value.text if isinstance(value, RawJSON) else _encoder.encode(value)}"
-        for name, value in members.items()
-    )
-    return "{" + ",".join(pairs) + "}"
+    pieces: list[bytes] = []  # joined once, since one of them may be large
+    for name, value in members.items():
+        pieces += b",", _encode(name), b":", value.encoded if isinstance(value, RawJSON) else _encode(value)
+    return b"".join([b"{", *pieces[1:], b"}"])
+
+
+def _encode(value: object) -> bytes:
+    return _encoder.encode(value).encode()
