@@ -138,7 +138,7 @@ func TestAbandonedPublishKeepsItsRoomUntilItIsStored(t *testing.T) {
 func TestPagesOfLargeEventsFitInMemoryAndMissNothing(t *testing.T) {
 	t.Parallel()
 	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
-		s := db.Start(withMemory(32 << 20)) // which leaves 1 MiB for payloads
+		s := db.Start(withMemory(64 << 20)) // which leaves 1 MiB for a workspace's payloads
 		s.Workspace("acme", "")
 		endpoint := s.Endpoint("acme", testkit.NewReceiver(t).URL)
 		const count = 5
@@ -162,5 +162,7 @@ func TestPagesOfLargeEventsFitInMemoryAndMissNothing(t *testing.T) {
 			ids[event.ID] = true
 		}
 		testkit.Equal(t, "the events", len(ids), count)
+		preview := testkit.Must(s.Client.PreviewFilter(t.Context(), "acme", resource.FilterPreviewInput{Filter: "true"}))(t)
+		testkit.Equal(t, "a filter's verdicts", len(preview.Data), count)
 	})
 }

@@ -19,13 +19,13 @@ const memoryPerRequest = 256 << 10
 const databaseFiles = 48
 
 // admission bounds open requests and connections, and with them their memory.
-// Of the connections, a third may carry requests and a third lie idle. The last
-// third is then always there to tell callers to come back later.
+// Of the connections that requests cannot fill, half may lie idle. The other half
+// is then always there for probes, and to tell callers to come back later.
 type admission struct {
 	next, refuse http.Handler
 	log          *slog.Logger
 
-	maxRequests, maxConnections int64
+	maxRequests, maxConnections, maxIdle int64
 
 	requests, connections atomic.Int64
 	warnings              rate.Sometimes
@@ -34,8 +34,10 @@ type admission struct {
 // newAdmission keeps within so many bytes of memory, and so many files.
 func newAdmission(memory int64, files int, next, refuse http.Handler, log *slog.Logger) *admission {
 	a := &admission{next: next, refuse: refuse, log: log, warnings: rate.Sometimes{Interval: time.Minute}}
-	a.maxRequests = min(max(memory/memoryPerRequest, 1), 1<<20)
-	a.maxConnections = min(3*a.maxRequests, int64(max(files-databaseFiles, files/2)))
+	affordable := min(max(memory/memoryPerRequest, 1), 1<<20)
+	a.maxConnections = min(3*affordable, int64(max(files-databaseFiles, files/2)))
+	a.maxRequests = min(affordable, a.maxConnections/2)
+	a.maxIdle = (a.maxConnections - a.maxRequests) / 2
 	return a
 }
 
@@ -54,7 +56,7 @@ func (a *admission) countConnection(_ net.Conn, state http.ConnState) {
 }
 
 func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if a.connections.Load() > a.maxConnections/3 {
+	if a.connections.Load() > a.maxIdle {
 		w.Header().Set("Connection", "close")
 	}
 	if isProbe(r) {
@@ -63,7 +65,9 @@ func (a *admission) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if a.requests.Add(1) > a.maxRequests {
 		a.requests.Add(-1)
-		a.warnings.Do(func() { a.log.Warn("refusing requests: as many are open as memory allows", "limit", a.maxRequests) })
+		a.warnings.Do(func() {
+			a.log.Warn("refusing requests: as many are open as memory and the file limit allow", "limit", a.maxRequests)
+		})
 		a.refuse.ServeHTTP(w, r)
 		return
 	}

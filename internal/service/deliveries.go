@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/hookline/hookline/internal/dispatch"
+	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -34,19 +35,18 @@ func (s *Service) Delivery(ctx context.Context, scope Scope, id string) (resourc
 	if err != nil {
 		return resource.DeliveryDetail{}, err
 	}
-	return s.describeDelivery(ctx, scope, d)
-}
-
-func (s *Service) findDelivery(ctx context.Context, scope Scope, id string) (*webhook.Delivery, error) {
-	return s.store.Delivery(ctx, scope.Workspace.Key, webhook.DeliveryID.Parse(id))
-}
-
-func (s *Service) describeDelivery(ctx context.Context, scope Scope, d *webhook.Delivery) (resource.DeliveryDetail, error) {
-	detail, err := s.store.DescribeDelivery(ctx, d)
+	if err := s.store.PayloadToShow(ctx, scope.Workspace.Key, d); err != nil {
+		return resource.DeliveryDetail{}, err
+	}
+	detail, err := s.store.DescribeDelivery(ctx, d.Delivery)
 	if err == nil {
-		detail.Body, err = s.body(ctx, scope, d)
+		detail.Body, err = s.body(ctx, scope, d.Delivery)
 	}
 	return detail, err
+}
+
+func (s *Service) findDelivery(ctx context.Context, scope Scope, id string) (store.Queued, error) {
+	return s.store.Delivery(ctx, scope.Workspace.Key, webhook.DeliveryID.Parse(id))
 }
 
 // body returns what a delivery sends, or nil if it has nothing to send.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hookline/hookline/internal/filter"
+	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -31,10 +32,9 @@ func (s *Service) PreviewFilter(ctx context.Context, scope Scope, in resource.Fi
 	if err := s.checkFilter(expression); err != nil {
 		return out, err
 	}
-	events, err := s.store.Events(ctx, scope.Workspace.Key, resource.Paging{Limit: previewEvents})
-	for _, e := range events.Data {
+	err := s.eachRecentEvent(ctx, scope, func(e store.LoggedEvent) {
 		if e.Test || len(in.EventTypes) > 0 && !webhook.Subscriptions(in.EventTypes).Match(e.Type) {
-			continue
+			return
 		}
 		passes, failure := s.passes(expression, filter.NewInput(&e.Event))
 		verdict := resource.FilterVerdict{EventID: webhook.EventID.Format(e.Key), EventType: e.Type, Subject: e.Subject, Delivered: passes}
@@ -42,6 +42,22 @@ func (s *Service) PreviewFilter(ctx context.Context, scope Scope, in resource.Fi
 			verdict.Error = failure.Error()
 		}
 		out.Data = append(out.Data, verdict)
-	}
+	})
 	return out, err
+}
+
+// eachRecentEvent holds one page at a time, since large events come in several.
+func (s *Service) eachRecentEvent(ctx context.Context, scope Scope, visit func(store.LoggedEvent)) error {
+	for paging := (resource.Paging{Limit: previewEvents}); ; {
+		holding, release := context.WithCancel(ctx)
+		page, err := s.store.Events(holding, scope.Workspace.Key, paging)
+		for _, e := range page.Data {
+			visit(e)
+		}
+		release()
+		if paging.Limit -= len(page.Data); err != nil || page.NextCursor == nil || paging.Limit == 0 {
+			return err
+		}
+		paging.Cursor = *page.NextCursor
+	}
 }

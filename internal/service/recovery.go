@@ -12,7 +12,7 @@ import (
 const maxReplay = 10_000
 
 // sendAgain runs fn on a delivery whose endpoint is live, with its workspace held.
-func (s *Service) sendAgain(ctx context.Context, scope Scope, id string, fn func(*store.Edit, *webhook.Delivery) error) error {
+func (s *Service) sendAgain(ctx context.Context, scope Scope, id string, fn func(*store.Edit, store.Queued) error) error {
 	d, err := s.findDelivery(ctx, scope, id)
 	if err != nil {
 		return err
@@ -29,11 +29,11 @@ func (s *Service) sendAgain(ctx context.Context, scope Scope, id string, fn func
 }
 
 // checkSendable refuses a delivery that has nothing to send, or nowhere to send it.
-func checkSendable(w *webhook.Workspace, d *webhook.Delivery) error {
+func checkSendable(w *webhook.Workspace, d store.Queued) error {
 	if endpoint := w.EndpointOf(d.Lane); endpoint != nil && endpoint.URL == "" {
 		return errNoURL
 	}
-	if d.Event.Data == nil {
+	if d.Erased() {
 		return webhook.Conflict("EVENT_ERASED", "the delivery's event has been erased")
 	}
 	return nil
@@ -43,8 +43,8 @@ var errNoURL = webhook.Conflict("ENDPOINT_HAS_NO_URL", "the endpoint has no URL 
 
 // Retry makes a retrying or failed delivery's next attempt now.
 func (s *Service) Retry(ctx context.Context, scope Scope, id string) (out resource.Queued, err error) {
-	err = s.sendAgain(ctx, scope, id, func(e *store.Edit, d *webhook.Delivery) (err error) {
-		if out.Queued, err = e.Retry(d); err != nil || !out.Queued {
+	err = s.sendAgain(ctx, scope, id, func(e *store.Edit, d store.Queued) (err error) {
+		if out.Queued, err = e.Retry(d.Delivery); err != nil || !out.Queued {
 			return err
 		}
 		if err := checkSendable(e.Workspace, d); err != nil {
@@ -58,7 +58,7 @@ func (s *Service) Retry(ctx context.Context, scope Scope, id string) (out resour
 // Resend sends a past delivery once more, logged as a new one.
 func (s *Service) Resend(ctx context.Context, scope Scope, id string) (resource.Delivery, error) {
 	var resend *webhook.Delivery
-	err := s.sendAgain(ctx, scope, id, func(e *store.Edit, d *webhook.Delivery) error {
+	err := s.sendAgain(ctx, scope, id, func(e *store.Edit, d store.Queued) error {
 		if err := checkSendable(e.Workspace, d); err != nil {
 			return err
 		}
@@ -83,7 +83,7 @@ func (s *Service) GiveUp(ctx context.Context, scope Scope, id string) error {
 		return err
 	}
 	return s.edit(ctx, scope, func(e *store.Edit) error {
-		if stopped, err := e.GiveUp(d); err != nil || !stopped {
+		if stopped, err := e.GiveUp(d.Delivery); err != nil || !stopped {
 			return cmp.Or(err, webhook.Conflict("DELIVERY_FINISHED", "the delivery is already finished"))
 		}
 		return e.Audit("delivery.given_up", id)

@@ -77,19 +77,13 @@ func describeResult(a webhook.Attempt) resource.Result {
 	return resource.Result{StatusCode: nullable(a.StatusCode), Cause: string(a.Cause), Message: a.Message, DurationMS: a.Duration.Milliseconds()}
 }
 
-// Delivery returns a workspace's delivery, with its event's data unless that is erased.
-func (s *Store) Delivery(ctx context.Context, workspace, key int64) (*webhook.Delivery, error) {
+// Delivery returns a workspace's delivery, without its event's data if that is large.
+func (s *Store) Delivery(ctx context.Context, workspace, key int64) (Queued, error) {
 	found, err := s.loadDeliveries(s.read(ctx), `d.id = $1 AND d.workspace = $2`, key, workspace)
-	if err != nil {
-		return nil, err
+	if err != nil || len(found) == 0 {
+		return Queued{}, cmp.Or(err, webhook.NotFound("delivery"))
 	}
-	if len(found) == 0 {
-		return nil, webhook.NotFound("delivery")
-	}
-	if _, err := s.payloads.reserve(ctx, int64(found[0].Size)); err != nil {
-		return nil, err
-	}
-	return found[0].Delivery, s.Payload(ctx, found[0].Event)
+	return found[0], nil
 }
 
 // DescribeDelivery returns a delivery's log row and attempts. The body is left

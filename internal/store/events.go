@@ -36,7 +36,7 @@ func (s *Store) Events(ctx context.Context, workspace int64, paging resource.Pag
 	for _, e := range index.Data {
 		keys, sizes = append(keys, e.key), append(sizes, e.size)
 	}
-	count, err := s.payloads.reserve(ctx, sizes...)
+	count, err := s.payloads.reserve(ctx, workspace, sizes...)
 	if err != nil {
 		return page, err
 	}
@@ -56,7 +56,7 @@ func (s *Store) Event(ctx context.Context, workspace, key int64) (LoggedEvent, e
 	if err := c.row(`SELECT length(data)`+where, key, workspace).scan(&size); err != nil {
 		return e, orNotFound(err, "event")
 	}
-	if _, err := s.payloads.reserve(ctx, size); err != nil {
+	if _, err := s.payloads.reserve(ctx, workspace, size); err != nil {
 		return e, err
 	}
 	err := c.row(`SELECT `+eventColumns+where, key, workspace).scan(e.columns()...)

@@ -21,8 +21,9 @@ type FeedPage struct {
 // Feed returns a lane's deliveries past a sequence number, without resends.
 func (s *Store) Feed(ctx context.Context, lane, after int64, limit int) (FeedPage, error) {
 	c, page := s.read(ctx), FeedPage{}
+	var workspace int64
 	// Numbers commit in order, so all up to this one are visible to the next query.
-	if err := c.row(`SELECT last_position FROM hookline.lanes WHERE id = $1`, lane).scan(&page.Last); err != nil {
+	if err := c.row(`SELECT workspace, last_position FROM hookline.lanes WHERE id = $1`, lane).scan(&workspace, &page.Last); err != nil {
 		return page, orNotFound(err, "endpoint")
 	}
 	if page.Through = max(page.Last, after); page.Last <= after {
@@ -41,7 +42,7 @@ func (s *Store) Feed(ctx context.Context, lane, after int64, limit int) (FeedPag
 	for i, d := range found {
 		sizes[i] = int64(d.Size)
 	}
-	count, err := s.payloads.reserve(ctx, sizes...)
+	count, err := s.payloads.reserve(ctx, workspace, sizes...)
 	if err != nil {
 		return page, err
 	}

@@ -1,11 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -19,52 +19,73 @@ const (
 	budgetWait = time.Second / 2
 )
 
-// payloadBudget is the memory for the payloads that requests are reading.
-// Sending has a budget of its own.
+// payloadBudget is the memory for the payloads that requests are reading. A client
+// may be slow to take its answer, so a workspace gets at most half. Sending has a
+// budget of its own.
 type payloadBudget struct {
 	size int64
-	free *semaphore.Weighted
+
+	mu    sync.Mutex
+	total int64
+	held  map[int64]int64 // by workspace
 }
 
 // newPayloadBudget takes a small share of memory, since an answer holds several copies of its payloads.
-func newPayloadBudget(memory int64) payloadBudget {
-	if memory == 0 {
-		memory = math.MaxInt64
-	}
-	size := min(memory/32, 128<<20)
-	return payloadBudget{size, semaphore.NewWeighted(size)}
+func newPayloadBudget(memory int64) *payloadBudget {
+	return &payloadBudget{size: min(cmp.Or(memory, math.MaxInt64)/32, 128<<20), held: map[int64]int64{}}
 }
 
 // reserve takes room until ctx ends for payloads of the given sizes, and returns
 // for how many of them there is some: at least the first, and at most a page.
-func (b payloadBudget) reserve(ctx context.Context, sizes ...int64) (count int, err error) {
-	var total, held int64
-	for ; count < len(sizes) && total < maxPageBytes; count++ {
-		total += sizes[count]
-		need := max(total-unbudgetedBytes, 0) - held
-		if count == 0 {
-			need = min(need, b.size) // the largest that is allowed always fits
-			if !b.await(ctx, need) {
-				return 0, webhook.ErrOverloaded
-			}
-		} else if need > 0 && !b.free.TryAcquire(need) {
-			break
+func (b *payloadBudget) reserve(ctx context.Context, workspace int64, sizes ...int64) (count int, err error) {
+	for deadline := time.Now().Add(budgetWait); ; {
+		count, taken := b.take(workspace, sizes)
+		if taken > 0 {
+			context.AfterFunc(ctx, func() { b.release(workspace, taken) })
 		}
-		held += need
+		if count > 0 || len(sizes) == 0 {
+			return count, nil
+		}
+		if time.Now().After(deadline) || !sleep(ctx, budgetWait/50) {
+			return 0, webhook.ErrOverloaded
+		}
 	}
-	if held > 0 {
-		context.AfterFunc(ctx, func() { b.free.Release(held) })
-	}
-	return count, nil
 }
 
-func (b payloadBudget) await(ctx context.Context, size int64) bool {
-	if size == 0 { // it must not queue behind those that need some
-		return true
+func (b *payloadBudget) take(workspace int64, sizes []int64) (count int, taken int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	free := b.size - b.total
+	room := max(min(free, b.size/2-b.held[workspace]), 0)
+	for bytes := int64(0); count < len(sizes) && bytes < maxPageBytes; count++ {
+		bytes += sizes[count]
+		need := min(max(bytes-unbudgetedBytes, 0), b.size) // so that the largest can be read at all
+		if alone := count == 0 && b.held[workspace] == 0; need > room && (!alone || need > free) {
+			break
+		}
+		taken = need
 	}
-	waiting, cancel := context.WithTimeout(ctx, budgetWait)
-	defer cancel()
-	return b.free.Acquire(waiting, size) == nil
+	if taken > 0 {
+		b.total, b.held[workspace] = b.total+taken, b.held[workspace]+taken
+	}
+	return count, taken
+}
+
+func (b *payloadBudget) release(workspace, taken int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.total -= taken
+	if b.held[workspace] -= taken; b.held[workspace] == 0 {
+		delete(b.held, workspace)
+	}
+}
+
+// PayloadToShow is Payload for a request, within the budget.
+func (s *Store) PayloadToShow(ctx context.Context, workspace int64, d Queued) error {
+	if _, err := s.payloads.reserve(ctx, workspace, int64(d.Size)); err != nil {
+		return err
+	}
+	return s.Payload(ctx, d.Event)
 }
 
 // Payload reads an event's data if it is not in memory. It stays nil if the event is erased.

@@ -51,11 +51,14 @@ type Found struct {
 	After      int64     // for the next search
 }
 
-// Queued is a delivery that is due. Its event's data is nil if it is large.
+// Queued is a stored delivery. Its event's data is nil if it is large.
 type Queued struct {
 	*webhook.Delivery
 	Size int
 }
+
+// Erased reports whether its event's data is gone, and not merely unread.
+func (q Queued) Erased() bool { return q.Event.Data == nil && q.Size == 0 }
 
 // candidate is a delivery that may be next.
 type candidate struct {

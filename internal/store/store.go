@@ -59,7 +59,7 @@ type Store struct {
 	filer    filer
 	totals   totals
 	arrivals arrivals
-	payloads payloadBudget
+	payloads *payloadBudget
 	profiles sync.Map // version → *profile.Profile
 	alerts   signal
 
