@@ -102,6 +102,15 @@ class ServerTest(unittest.TestCase):
         self.assertEqual(self.client.get_event(self.workspace, receipt["id"])["data"], ["é"])
         self.assertRaises(HooklineError, self.client.publish, self.workspace, {"type": "a", "data": RawJSON("[", check=False)})
 
+    def test_a_body_far_past_the_limit_gets_its_refusal(self) -> None:
+        with self.assertRaises(HooklineError) as refused:
+            self.client.publish(self.workspace, {"type": "a", "data": "x" * 30_000_000})
+        self.assertEqual(refused.exception.status, 413)
+
+    def test_a_saved_file_and_an_endless_number_are_read_back(self) -> None:
+        self.client.publish(self.workspace, {"type": "a", "data": RawJSON(b"\xef\xbb\xbf[1, " + b"9" * 5000 + b"]\r\n")})
+        self.assertEqual([event["data"] for event in self.client.list_events(self.workspace)], [[1, float("inf")]])
+
     def test_a_made_up_key_is_a_uuid_that_begins_with_the_time(self) -> None:
         before, key, after = time.time_ns() // 10**6, uuid.UUID(new_idempotency_key()), time.time_ns() // 10**6
         self.assertEqual(key.version, 7)

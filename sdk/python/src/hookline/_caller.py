@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import quote, urlencode
 
 from ._errors import ConnectionFailed, HooklineError
-from ._json import encode
+from ._json import decode, encode
 from ._transport import Answer, Transport
 
 _FIRST_DELAY = 0.25
@@ -69,7 +69,7 @@ class Caller:
         may_have_acted = False
         for attempt in itertools.count():
             try:
-                return _decode(self._transport.send(request.method, target, headers, body))
+                return _document(self._transport.send(request.method, target, headers, body))
             except (HooklineError, ConnectionFailed) as error:
                 if may_have_acted and request.method == "DELETE" and isinstance(error, HooklineError) and error.code == "NOT_FOUND":
                     return None
@@ -109,11 +109,11 @@ def _segment(name: str, value: str) -> str:
     return quote(value, safe="") if value.strip(".") else "%2E" * len(value)  # dots alone would name the thing above
 
 
-def _decode(answer: Answer) -> Any:
+def _document(answer: Answer) -> Any:
     if answer.status == 204:
         return None
     try:
-        document = json.loads(answer.body)
+        document = decode(answer.body)
     except ValueError:
         document = None  # a proxy has answered, or the URL is wrong
     if isinstance(document, dict) and answer.status // 100 == 2:

@@ -1,6 +1,7 @@
 import json
+from codecs import BOM_UTF8
 from collections.abc import Mapping
-from typing import NoReturn
+from typing import Any, NoReturn
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -20,9 +21,9 @@ class RawJSON:
 
         That takes as long as parsing it. Turn check off only for what an encoder has written.
         """
+        self.encoded = value.encode() if isinstance(value, str) else value.removeprefix(BOM_UTF8)
         if check:
-            _checker.decode(value if isinstance(value, str) else value.decode())
-        self.encoded = value.encode() if isinstance(value, str) else value
+            _checker.decode(self.encoded.decode())
 
 
 def encode(members: Mapping[str, object]) -> bytes:
@@ -31,6 +32,17 @@ def encode(members: Mapping[str, object]) -> bytes:
     for name, value in members.items():
         pieces += b",", _encode(name), b":", value.encoded if isinstance(value, RawJSON) else _encode(value)
     return b"".join([b"{", *pieces[1:], b"}"])
+
+
+def decode(text: bytes) -> Any:
+    return json.loads(text, parse_int=_whole_number)
+
+
+def _whole_number(digits: str) -> float:
+    try:
+        return int(digits)
+    except ValueError:  # past Python's limit on digits, which must not hide the rest of a page
+        return float(digits)
 
 
 def _encode(value: object) -> bytes:

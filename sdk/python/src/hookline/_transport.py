@@ -58,7 +58,8 @@ class Transport:
     def send(self, method: str, path: str, headers: dict[str, str], body: bytes | None) -> Answer:
         connection = self._reuse() or self._connect()
         try:
-            connection.request(method, self._prefix + path, body, headers)
+            with suppress(ConnectionError, ssl.SSLEOFError):  # a large body may be refused before it is all sent
+                connection.request(method, self._prefix + path, body, headers)
             response = connection.getresponse()
             answer = Answer(response.status, response.headers.get("Retry-After", ""), response.read())
         except BaseException as error:
