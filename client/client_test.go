@@ -113,6 +113,29 @@ func TestWhatIsRetried(t *testing.T) {
 	}
 }
 
+func TestDoubtOutlastsTheTryThatCausedIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		replies []reply
+		doubt   bool
+	}{
+		"never reached":               {[]reply{unreachable}, false},
+		"refused":                     {[]reply{{status: 429}, missing}, false},
+		"published":                   {[]reply{broken, ok}, false},
+		"no answer, then unreachable": {[]reply{broken, unreachable}, true},
+		"a 503, then refused":         {[]reply{unavailable, missing}, true},
+		"a stranger's answer":         {[]reply{{status: 200, body: "<html>"}}, true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			api, _ := scripted(c.replies...)
+			equal(t, name, client.MayHaveActed(errorOf(api.Publish(t.Context(), "w", event))), c.doubt)
+		})
+	}
+	api, s := scripted(ok)
+	if _, err := api.PublishOnce(t.Context(), "w", "two\nlines", event); err == nil || len(s.got) > 0 {
+		t.Errorf("a key that no header can hold was tried %d times (%v)", len(s.got), err)
+	}
+}
+
 func TestRetryWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		date := time.Now().Add(20 * time.Second).UTC().Format(http.TimeFormat)

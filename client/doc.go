@@ -24,6 +24,7 @@
 // a 5xx or a broken connection the server may have acted, so only a call that
 // is harmless to repeat is: a read, a publish, a put, a patch or a delete.
 // Creating, testing, resending, replaying and generating a rotated secret are not.
+// [MayHaveActed] says whether a call that failed may have taken effect.
 //
 // # Lists
 //

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode"
 )
 
 // request is one call of the API.
@@ -72,6 +74,9 @@ func call[Out any](ctx context.Context, c *Client, r request) (out Out, err erro
 	if strings.Contains(r.path+"/", "//") {
 		return out, fmt.Errorf("%s %s: an id is empty", r.method, r.path)
 	}
+	if strings.ContainsFunc(r.idempotencyKey, unicode.IsControl) {
+		return out, errors.New("an idempotency key must be one line of text")
+	}
 	body, encoded := r.body.([]byte)
 	if !encoded && r.body != nil {
 		if body, err = marshal(r.body); err != nil {
@@ -83,7 +88,7 @@ func call[Out any](ctx context.Context, c *Client, r request) (out Out, err erro
 		return out, err
 	}
 	if err := json.Unmarshal(answer, &out); err != nil {
-		return out, fmt.Errorf("%s %s: the answer is not Hookline's; check the server's URL: %w", r.method, r.path, err)
+		return out, doubtfulError{fmt.Errorf("%s %s: the answer is not Hookline's; check the server's URL: %w", r.method, r.path, err)}
 	}
 	return out, nil
 }

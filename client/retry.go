@@ -29,18 +29,32 @@ const (
 	uncertain                // it may have
 )
 
-func (c *Client) sendWithRetries(ctx context.Context, r request, body []byte) ([]byte, error) {
+// doubtfulError is the error of a call that the server may have carried out.
+type doubtfulError struct{ error }
+
+func (e doubtfulError) Unwrap() error { return e.error }
+
+// MayHaveActed reports whether the server may have carried out the call that
+// ended in err, on any of its tries.
+func MayHaveActed(err error) bool { return errors.As(err, new(doubtfulError)) }
+
+func (c *Client) sendWithRetries(ctx context.Context, r request, body []byte) (_ []byte, err error) {
 	mayHaveActed := false
+	defer func() {
+		if err != nil && mayHaveActed {
+			err = doubtfulError{err}
+		}
+	}()
 	for attempt, delay := 0, firstDelay; ; attempt, delay = attempt+1, min(2*delay, maxDelay) {
 		answer, err := c.send(ctx, r, body)
 		if err == nil || mayHaveActed && r.method == http.MethodDelete && IsNotFound(err) {
 			return answer, nil
 		}
 		kind, retryAfter := classify(err)
+		mayHaveActed = mayHaveActed || kind == uncertain
 		if kind == lasting || kind == uncertain && !r.repeatable || attempt >= c.retries || retryAfter > maxDelay || ctx.Err() != nil {
 			return nil, err
 		}
-		mayHaveActed = mayHaveActed || kind == uncertain
 		select {
 		case <-time.After(max(retryAfter, delay/2) + rand.N(delay/2)):
 		case <-ctx.Done():

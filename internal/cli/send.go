@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hookline/hookline/client"
+	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
 
@@ -40,6 +42,8 @@ func (c *sendCommand) Run(ctx context.Context, terminal Terminal) (err error) {
 	switch {
 	case strings.HasPrefix(c.Type, "{"):
 		return usage(`the type comes before the data, as in: hookline send acme order.paid '{"id":1}'`)
+	case webhook.CheckLine("", c.IdempotencyKey, webhook.MaxName) != nil:
+		return usage("--idempotency-key: must be a short line of text")
 	case c.Data != nil && (c.File != "" || c.Lines != ""):
 		return usage("give the data as an argument or in a file, not both")
 	case c.File != "" && c.Type == "":
@@ -58,19 +62,10 @@ func (c *sendCommand) Run(ctx context.Context, terminal Terminal) (err error) {
 	}
 	event := resource.EventInput{Type: c.Type, Data: data, Subject: c.Subject, CallbackURL: c.CallbackURL}
 	receipt, err := c.server().PublishOnce(ctx, c.Workspace, c.IdempotencyKey, event)
-	if uncertain(err) {
+	if client.MayHaveActed(err) {
 		return fmt.Errorf("%w\nThe event may have been published. To be sure of exactly one, repeat with --idempotency-key=%s", err, c.IdempotencyKey)
 	} else if err != nil {
 		return err
 	}
 	return c.say(terminal.Out, receipt, "Published %s, with %s.", receipt.ID, plural(receipt.Deliveries, "delivery", "deliveries"))
-}
-
-// uncertain reports whether a call that ended in err may have taken effect.
-func uncertain(err error) bool {
-	if err == nil {
-		return false
-	}
-	code, _ := classify(err)
-	return code == exitUnavailable || code == exitFailed
 }

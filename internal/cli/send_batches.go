@@ -18,9 +18,9 @@ const (
 	batchBytes  = 4 << 20
 )
 
-// gather hands over whatever has arrived whenever its reader is ready. So a
+// inBatches hands over whatever has arrived whenever its reader is ready. So a
 // file goes in full batches, and a slow pipe's lines go as they come.
-func gather(ctx context.Context, events <-chan line) <-chan []line {
+func inBatches(ctx context.Context, events <-chan line) <-chan []line {
 	batches := make(chan []line)
 	go func() {
 		defer close(batches)
@@ -83,7 +83,7 @@ func (p *publisher) publish(ctx context.Context, batch []line) error {
 				return &lineError{part[0].number, err}
 			}
 		default:
-			if uncertain(err) {
+			if client.MayHaveActed(err) {
 				p.doubtful = part
 			}
 			return err

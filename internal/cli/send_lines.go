@@ -33,13 +33,13 @@ func (c *sendCommand) sendLines(ctx context.Context, terminal Terminal) error {
 		defer close(events)
 		readErr <- c.readEvents(ctx, input, events)
 	}()
-	for batch := range gather(ctx, events) {
+	for batch := range inBatches(ctx, events) {
 		if err = p.publish(ctx, batch); err != nil {
 			break
 		}
 	}
 	finish()
-	if err = cmp.Or(err, ctx.Err()); err == nil {
+	if err = cmp.Or(err, context.Cause(ctx)); err == nil {
 		err = <-readErr
 	}
 	switch {

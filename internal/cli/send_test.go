@@ -122,3 +122,10 @@ func TestSendSaysWhatIsInDoubt(t *testing.T) {
 	run(t, "100\n200\n", append(args, repeatFlag.FindString(failed.err.String()))...).wants(0)
 	testkit.Equal(t, "the data", s.published(), []string{"100", "200"})
 }
+
+func TestSendDoubtsNothingThatItDidNotSend(t *testing.T) {
+	s := sendRig(t)
+	s.run("send", "acme", "a", "1", "--idempotency-key=two\nlines").wants(2, "--idempotency-key: must be")
+	failed := s.run("send", "", "a", "1").wants(1, "an id is empty")
+	testkit.Equal(t, "there is doubt", failed.err.Contains("may have been published"), false)
+}
