@@ -152,6 +152,10 @@ func TestMembersCannotRaiseTheirPowerWithKeys(t *testing.T) {
 		}
 		testkit.Equal(t, "the audit log", log, []string{
 			"member:admin key.revoked " + own.ID, "key:" + own.ID + " endpoint.created " + endpoint.ID, "member:admin key.created " + own.ID})
+
+		unbound := testkit.Must(s.Client.CreateKey(ctx, resource.KeyInput{Scope: "read", AllWorkspaces: true}))(t)
+		newest := testkit.All(t, s.Client.ServerAudit(ctx))[0]
+		testkit.Equal(t, "the server's own audit log", newest.Action+" "+newest.Target, "key.created "+unbound.ID)
 	})
 }
 

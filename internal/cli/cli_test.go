@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hookline/hookline/internal/keyring"
 	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/resource"
 )
@@ -51,6 +52,11 @@ func TestConfigCheck(t *testing.T) {
 	check("profiles: {ours: {extends: none}}").wants(2, "ours")
 	check("ca_file: "+data).wants(2, data)
 	check("brand_color: red").wants(2, "brand-color")
+	check("data: "+testkit.WriteFile(t, "file", "")).wants(2, "must be a folder")
+	postgres := "encryption_keys: [" + keyring.NewKey() + "]\ndatabase_url: postgres://127.0.0.1:1/none"
+	check(postgres).wants(0, "PostgreSQL")
+	check(postgres+"?sslmode=bogus").wants(2, "database URL")
+	check(postgres+"\ndatabase_schema: Bad name").wants(2, "Bad name")
 }
 
 func TestManaging(t *testing.T) {

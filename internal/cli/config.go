@@ -21,7 +21,7 @@ type checkConfigCommand struct {
 }
 
 func (c *checkConfigCommand) Run(ctx context.Context, terminal Terminal) error {
-	if err := c.Check(); err != nil {
+	if err := server.Check(&c.Config); err != nil {
 		return usage("%w", err)
 	}
 	if err := rehearse(ctx, c.Config); err != nil {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -97,7 +98,11 @@ var bodyMistakes = []mistake{
 	{"The body has gained a line break at its end, as from echo or an editor.", func(r *reading) { r.body = bytes.TrimRight(r.body, "\r\n") }},
 	{"The body has lost the line break at its end.", func(r *reading) { r.body = append(slices.Clip(r.body), '\n') }},
 	{"The body's line breaks have been changed to CRLF.", func(r *reading) { r.body = bytes.ReplaceAll(r.body, []byte("\r\n"), []byte("\n")) }},
-	{"The body has gained a byte-order mark.", func(r *reading) { r.body = bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\uFEFF"))) }},
+	{"The body has gained a byte-order mark or been saved as UTF-16, as by Notepad or PowerShell.", func(r *reading) {
+		if text, err := io.ReadAll(asText(bytes.NewReader(r.body))); err == nil && !bytes.Equal(text, r.body) {
+			r.body = bytes.TrimSpace(text)
+		}
+	}},
 	{"The body has been parsed and written again with other white space. Verify the raw bytes.", func(r *reading) {
 		var compact bytes.Buffer
 		if json.Compact(&compact, r.body) == nil {

@@ -46,6 +46,11 @@ func (c *listenCommand) Run(ctx context.Context, terminal Terminal) error {
 	}
 	fmt.Fprintf(terminal.Err, "Listening on http://%s for deliveries under the profile %q.\n", listener.Addr(), examiner.profile.Name)
 	fmt.Fprintln(terminal.Err, "A server delivers to a local address only if it is allowed to, as with --allow-networks=127.0.0.0/8.")
+	for _, secret := range c.Secret {
+		if _, err := examiner.profile.Key(secret); err != nil {
+			fmt.Fprintf(terminal.Err, "A --secret does not fit that profile: %v.\n", err)
+		}
+	}
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

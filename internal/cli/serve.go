@@ -13,7 +13,7 @@ type serveCommand struct {
 }
 
 func (c *serveCommand) Run(ctx context.Context, terminal Terminal) error {
-	if err := c.Check(); err != nil {
+	if err := server.Check(&c.Config); err != nil {
 		return usage("%w", err)
 	}
 	log := newLogger(&c.Config, terminal.Err)
@@ -24,7 +24,7 @@ func (c *serveCommand) Run(ctx context.Context, terminal Terminal) error {
 	if s.NewAdminKey != "" {
 		fmt.Fprintf(terminal.Out, "Your admin key, shown only this once:\n\n    %s\n\nIf you lose it, run: hookline admin-key reset\n", s.NewAdminKey)
 	}
-	go paceCollector(ctx)
+	go server.PaceCollector(ctx)
 	log.Info("ready", "url", s.URL)
 	defer context.AfterFunc(ctx, func() { log.Info("stopping") })()
 	return s.Wait(ctx)

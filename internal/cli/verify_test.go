@@ -31,6 +31,8 @@ func TestVerifyNamesTheMistake(t *testing.T) {
 		{"standard", "", func(b string) string { return b + "\r\n" }, secret, 1, "gained a line break"},
 		{"standard", "", func(b string) string { return strings.ReplaceAll(b, ",", ", ") }, secret, 1, "other white space"},
 		{"standard", "", func(b string) string { return strings.ReplaceAll(b, "42", "43") }, secret, 1, "No common mistake"},
+		{"standard", "", func(b string) string { return "\uFEFF" + b }, secret, 1, "byte-order mark"},
+		{"standard", "", func(b string) string { return "\xff\xfe" + strings.Join(strings.Split(b+"\r\n", ""), "\x00") + "\x00" }, secret, 1, "UTF-16"},
 		{"standard", "", same, "whsec_" + strings.Repeat("A", 32), 1, "No common mistake"},
 		{"standard", "", func(b string) string { return b + "\n" }, `"` + secret + `"`, 1, "quotes around it"},
 		{"flat", "--profile=flat", same, strings.TrimPrefix(secret, "whsec_"), 1, "lost its prefix"},

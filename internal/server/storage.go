@@ -16,6 +16,20 @@ import (
 // KeyFile is the name of the generated encryption key in the data folder.
 const KeyFile = "encryption.key"
 
+// Check refuses settings that are wrong whatever the database holds. It connects to nothing.
+func Check(cfg *config.Config) error {
+	if err := cfg.Check(); err != nil {
+		return err
+	}
+	if cfg.DatabaseURL != "" {
+		return store.CheckPostgres(cfg.DatabaseURL, cfg.DatabaseSchema)
+	}
+	if info, err := os.Stat(cfg.Data); err == nil && !info.IsDir() {
+		return fmt.Errorf("--data: %s is a file, and must be a folder", cfg.Data)
+	}
+	return nil
+}
+
 // OpenStore opens the configured database. Of opts, the caller sets Clock, Log, Memory and Visitor.
 func OpenStore(ctx context.Context, cfg *config.Config, opts store.Options) (_ *store.Store, err error) {
 	opts.Dir, opts.URL, opts.Schema, opts.Lease = cfg.Data, cfg.DatabaseURL, cfg.DatabaseSchema, cfg.Lease.Duration

@@ -39,18 +39,33 @@ type postgresEngine struct {
 	hints        map[hint]signal
 }
 
-func openPostgres(ctx context.Context, opts Options) (engine, error) {
-	config, err := pgx.ParseConfig(opts.URL)
+// CheckPostgres refuses a URL or a schema's name that [Open] would, without connecting.
+func CheckPostgres(url, schema string) error {
+	_, err := newPostgresEngine(url, schema)
+	return err
+}
+
+func newPostgresEngine(url, schema string) (*postgresEngine, error) {
+	config, err := pgx.ParseConfig(url)
 	if err != nil { // its text may quote the password
 		return nil, errors.New("the database URL is not valid; it looks like postgres://user:password@host:5432/database")
 	}
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 
-	e := &postgresEngine{config: config, schema: cmp.Or(opts.Schema, DefaultSchema)}
+	e := &postgresEngine{config: config, schema: cmp.Or(schema, DefaultSchema)}
 	if !schemaName.MatchString(e.schema) {
 		return nil, fmt.Errorf("the database schema %q must be at most 40 of a-z, 0-9 and _, and not start with a digit", e.schema)
 	}
+	return e, nil
+}
+
+func openPostgres(ctx context.Context, opts Options) (engine, error) {
+	e, err := newPostgresEngine(opts.URL, opts.Schema)
+	if err != nil {
+		return nil, err
+	}
+	config := e.config
 	direct, err := e.inspect(ctx, config, opts.Clock)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -16,11 +16,11 @@ const (
 	maxHeadroom = 48 << 20
 )
 
-// paceCollector lets a busy server's heap grow further between collections. Its
+// PaceCollector lets a busy server's heap grow further between collections. Its
 // live heap is a few megabytes, so Go's default of doubling would collect
 // dozens of times a second; and a fixed GOGC would be too generous when the
-// server is idle, or holds a backlog.
-func paceCollector(ctx context.Context) {
+// server is idle, or holds a backlog. It acts on the whole process, until ctx ends.
+func PaceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
