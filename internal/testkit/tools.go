@@ -3,6 +3,7 @@ package testkit
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -20,4 +21,12 @@ func Need(t testing.TB, name string, args ...string) {
 		stop = t.Fatalf
 	}
 	stop("this test needs `%s %s` to work: %v\n%s", name, strings.Join(args, " "), err, output)
+}
+
+// WriteFile makes a temporary file and returns its path.
+func WriteFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	Check(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
 }
