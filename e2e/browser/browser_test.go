@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/hookline/hookline/internal/testkit/skip"
 )
 
 var stopBrowser = func() {}
@@ -54,9 +56,9 @@ var axeSource = sync.OnceValues(func() ([]byte, error) { return os.ReadFile("nod
 func needBrowser(t *testing.T) context.Context {
 	t.Helper()
 	browser, err := startBrowser()
-	if errors.Is(err, errMissing) && os.Getenv("CI") != "true" {
-		fmt.Printf("SKIPPED %s: %v\n", t.Name(), err)
-		t.SkipNow()
+	if errors.Is(err, errMissing) {
+		fmt.Printf("NOT RUN %s: %v\n", t.Name(), err) // a skip is silent without -v
+		skip.OutsideCI(t, "%v", err)
 	} else if err != nil {
 		t.Fatal(err)
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookline/hookline/internal/keyring"
 	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/internal/testkit/skip"
 )
 
 // daemon is a PostgreSQL or PgBouncer that belongs to one test.
@@ -97,10 +98,7 @@ func program(t *testing.T, dir, name string) string {
 			return path
 		}
 	}
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s must be installed when CI=true", name)
-	}
-	t.Skipf("install %s to run this test", name)
+	skip.OutsideCI(t, "install %s to run this test", name)
 	return ""
 }
 

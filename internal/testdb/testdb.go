@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/hookline/hookline/internal/testkit/skip"
 )
 
 const urlVariable = "HOOKLINE_TEST_POSTGRES"
@@ -18,16 +20,12 @@ const urlVariable = "HOOKLINE_TEST_POSTGRES"
 // of a new, empty schema there, which is dropped when the test ends. The name
 // needs no quoting.
 //
-// Without the variable the test is skipped. When CI is "true" it fails
-// instead, so that a broken set-up cannot pass for a green run.
+// Without the variable it ends the test as [skip.OutsideCI] does.
 func Postgres(t testing.TB) (url, schema string) {
 	t.Helper()
 	url = os.Getenv(urlVariable)
 	if url == "" {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("%s must name a PostgreSQL server when CI=true", urlVariable)
-		}
-		t.Skipf("set %s to a postgres:// URL to run this test", urlVariable)
+		skip.OutsideCI(t, "set %s to a postgres:// URL to run this test", urlVariable)
 	}
 
 	schema = "test_" + strings.ToLower(rand.Text())

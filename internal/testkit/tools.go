@@ -6,21 +6,16 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/hookline/hookline/internal/testkit/skip"
 )
 
-// Need skips the test unless a command, such as "node --version", succeeds.
-// When CI is "true" it fails instead, so that a missing tool cannot pass for a green run.
+// Need ends the test as [skip.OutsideCI] does, unless a command such as "node --version" succeeds.
 func Need(t testing.TB, name string, args ...string) {
 	t.Helper()
-	output, err := exec.CommandContext(t.Context(), name, args...).CombinedOutput()
-	if err == nil {
-		return
+	if output, err := exec.CommandContext(t.Context(), name, args...).CombinedOutput(); err != nil {
+		skip.OutsideCI(t, "this test needs `%s %s` to work: %v\n%s", name, strings.Join(args, " "), err, output)
 	}
-	stop := t.Skipf
-	if os.Getenv("CI") == "true" {
-		stop = t.Fatalf
-	}
-	stop("this test needs `%s %s` to work: %v\n%s", name, strings.Join(args, " "), err, output)
 }
 
 // WriteFile makes a temporary file and returns its path.
