@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/hookline/hookline/internal/measure"
 )
 
 const runLimit = 10 * time.Minute
@@ -64,8 +65,7 @@ func run(ctx context.Context, w workload, api api, addresses ...string) (result,
 			latencies = append(latencies, a.at.Sub(l.sentAt[a.event]))
 		}
 	}
-	slices.Sort(latencies)
-	percentile := func(p int) float64 { return latencies[len(latencies)*p/100].Seconds() * 1000 }
+	percentile := func(p int) float64 { return measure.Percentile(latencies, p).Seconds() * 1000 }
 	elapsed := arrivals[len(arrivals)-1].at.Sub(began)
 	return result{perSecond: float64(len(arrivals)) / elapsed.Seconds(), p50: percentile(50), p99: percentile(99)}, nil
 }

@@ -15,8 +15,9 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"slices"
 	"time"
+
+	"github.com/hookline/hookline/internal/measure"
 )
 
 // workload is the shape of one run.
@@ -139,8 +140,7 @@ func report(ctx context.Context, w workload, subjects []subject, rounds int) err
 			for _, r := range results[i] {
 				values = append(values, of(r))
 			}
-			slices.Sort(values)
-			return values[len(values)/2]
+			return measure.Median(values)
 		}
 		fmt.Printf("| %s | %s | %.0f | %.2f | %.1f | %.1f | %.0f | %.2f | %.1f |\n", w.name, s.name,
 			median(func(r result) float64 { return r.perSecond }), median(func(r result) float64 { return r.ratio }),

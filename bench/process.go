@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/hookline/hookline/internal/measure"
 )
 
 // process is a server that was started for one run.
@@ -54,17 +54,6 @@ func (p *process) stop() string {
 	return fmt.Sprintf("%.2000s", p.log.String())
 }
 
-// peakMiB returns the highest resident memory, or 0 where there is no /proc.
-func (p *process) peakMiB() float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
-	match := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)
-	if match == nil {
-		return 0
-	}
-	kib, _ := strconv.ParseFloat(string(match[1]), 64)
-	return kib / 1024
-}
-
 // launch measures a number of fresh servers that act as one.
 func launch(ctx context.Context, w workload, nodes int, program string, args ...string) (r result, err error) {
 	var addresses []string
@@ -74,7 +63,8 @@ func launch(ctx context.Context, w workload, nodes int, program string, args ...
 			return r, startErr
 		}
 		defer func() {
-			r.peakMiB = max(r.peakMiB, p.peakMiB())
+			peak, _ := measure.PeakMiB(p.Process.Pid) // 0 where there is no /proc
+			r.peakMiB = max(r.peakMiB, peak)
 			if log := p.stop(); err != nil {
 				err = fmt.Errorf("%w\n%s", err, log)
 			}

@@ -8,12 +8,12 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/hookline/hookline/internal/measure"
 	"github.com/hookline/hookline/internal/testkit"
 )
 
@@ -108,9 +108,9 @@ func (a *answers) report(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(a.acknowledged), "events")
 	b.ReportMetric(float64(len(a.refusals)), "503s")
-	if slices.Sort(a.refusals); len(a.refusals) > 0 {
-		b.ReportMetric(float64(a.refusals[len(a.refusals)/2].Milliseconds()), "503-p50-ms")
-		b.ReportMetric(float64(a.refusals[len(a.refusals)*99/100].Milliseconds()), "503-p99-ms")
+	if len(a.refusals) > 0 {
+		b.ReportMetric(float64(measure.Median(a.refusals).Milliseconds()), "503-p50-ms")
+		b.ReportMetric(float64(measure.Percentile(a.refusals, 99).Milliseconds()), "503-p99-ms")
 	}
 	if len(a.faults) > 0 {
 		b.Errorf("beside %d refusals, %d requests got neither their answer nor a 503; the first: %v", len(a.refusals), len(a.faults), a.faults[0])

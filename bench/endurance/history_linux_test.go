@@ -6,12 +6,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"text/tabwriter"
 	"time"
 
+	"github.com/hookline/hookline/internal/measure"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/testkit"
 )
@@ -52,8 +52,7 @@ func (h history) median(gauge, part, parts int) float64 {
 	for _, s := range h[part*len(h)/parts : (part+1)*len(h)/parts] {
 		values = append(values, s[gauge])
 	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	return measure.Median(values)
 }
 
 func (h history) print(to io.Writer, length time.Duration) {

@@ -3,11 +3,11 @@ package isolation
 import (
 	"encoding/json"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/hookline/hookline/internal/measure"
 	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/resource"
 )
@@ -26,19 +26,19 @@ func BenchmarkHealthyLatency(b *testing.B) {
 		beside := latencies(b, p, "beside")
 
 		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(percentile(usual, 50), "usual-p50-ms")
-		b.ReportMetric(percentile(usual, 99), "usual-p99-ms")
-		b.ReportMetric(percentile(onset, 99), "onset-p99-ms")
-		b.ReportMetric(percentile(beside, 50), "beside-p50-ms")
-		b.ReportMetric(percentile(beside, 99), "beside-p99-ms")
-		b.ReportMetric(percentile(beside, 99)/percentile(usual, 99), "p99-ratio")
+		b.ReportMetric(measure.Percentile(usual, 50), "usual-p50-ms")
+		b.ReportMetric(measure.Percentile(usual, 99), "usual-p99-ms")
+		b.ReportMetric(measure.Percentile(onset, 99), "onset-p99-ms")
+		b.ReportMetric(measure.Percentile(beside, 50), "beside-p50-ms")
+		b.ReportMetric(measure.Percentile(beside, 99), "beside-p99-ms")
+		b.ReportMetric(measure.Percentile(beside, 99)/measure.Percentile(usual, 99), "p99-ratio")
 		b.ReportMetric(p.PeakMiB(), "peak-MiB")
 	})
 }
 
 // latencies publishes on a fixed schedule, so that a stall counts for every event
 // that meets it. It lasts longer than a timeout, and so sees the hanging requests end.
-func latencies(b *testing.B, p *testkit.Process, workspace string) (all []time.Duration) {
+func latencies(b *testing.B, p *testkit.Process, workspace string) (ms []float64) {
 	const events, interval = 1200, 10 * time.Millisecond
 	// This process is also the hanging receivers, so its own collections would count as the server's delays.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
@@ -61,12 +61,7 @@ func latencies(b *testing.B, p *testkit.Process, workspace string) (all []time.D
 	for _, request := range receiver.Wait(events) {
 		var body struct{ Data time.Duration }
 		testkit.Check(b, json.Unmarshal(request.Body, &body))
-		all = append(all, request.At.Sub(start)-body.Data)
+		ms = append(ms, (request.At.Sub(start)-body.Data).Seconds()*1000)
 	}
-	slices.Sort(all)
-	return all
-}
-
-func percentile(sorted []time.Duration, p int) (ms float64) {
-	return sorted[len(sorted)*p/100].Seconds() * 1000
+	return ms
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookline/hookline/client"
 	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/measure"
 	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/resource"
 )
@@ -125,5 +126,5 @@ func publishFor(b *testing.B, c *client.Client, d time.Duration) time.Duration {
 		})
 	}
 	publishers.Wait()
-	return percentile(times, 99)
+	return measure.Percentile(times, 99)
 }

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hookline/hookline/client"
+	"github.com/hookline/hookline/internal/measure"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -62,7 +62,7 @@ func BenchmarkLog(b *testing.B) {
 					for b.Loop() {
 						before, after = append(before, small(b, path)), append(after, large(b, path))
 					}
-					compare(b, "small", percentile(before, 50), "large", percentile(after, 50))
+					compare(b, "small", measure.Median(before), "large", measure.Median(after))
 				})
 			}
 		})
@@ -101,11 +101,6 @@ func openLog(b *testing.B, d dataset, e engine) func(*testing.B, string) time.Du
 		}
 		return time.Since(began)
 	}
-}
-
-func percentile(times []time.Duration, p int) time.Duration {
-	slices.Sort(times)
-	return times[len(times)*p/100]
 }
 
 func compare(b *testing.B, baseName string, base time.Duration, name string, measured time.Duration) {

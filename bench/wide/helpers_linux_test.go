@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookline/hookline/internal/keyring"
+	"github.com/hookline/hookline/internal/measure"
 	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/signature"
 )
@@ -85,8 +85,7 @@ func median(step string, runs int, do func(i int)) {
 		do(i)
 		times[i] = time.Since(began)
 	}
-	slices.Sort(times)
-	report(step, times[runs/2].Seconds()*1000, "ms")
+	report(step, measure.Median(times).Seconds()*1000, "ms")
 }
 
 func once(step string, do func()) { median(step, 1, func(int) { do() }) }

@@ -2,12 +2,12 @@ package dashboard_test
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/measure"
 	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/resource"
 )
@@ -27,10 +27,10 @@ func seed(b *testing.B, db *testkit.Storage, workspaces, deliveries int) site {
 	return site{p, strings.NewReplacer("W/", "/w/shop-0/", "DELIVERY", newest.ID, "EVENT", newest.EventID)}
 }
 
-func (s site) time(page string) time.Duration {
+func (s site) time(page string) (ms float64) {
 	start := time.Now()
 	s.get(s.ids.Replace(page)).want(http.StatusOK)
-	return time.Since(start)
+	return time.Since(start).Seconds() * 1000
 }
 
 // BenchmarkPages times each page whose data can grow, on a demo's worth of
@@ -46,20 +46,16 @@ func BenchmarkPages(b *testing.B) {
 				W/deliveries W/deliveries?status=failed W/deliveries?endpoint_id=main&status=dropped W/deliveries?q=stock
 				W/deliveries?event_type=account.closed W/deliveries/DELIVERY W/events W/events/EVENT W/notifications W/audit`) {
 				b.Run(strings.ReplaceAll(page, "/", "_"), func(b *testing.B) {
-					var smalls, larges []time.Duration
+					var smalls, larges []float64
 					for b.Loop() {
 						smalls, larges = append(smalls, small.time(page)), append(larges, large.time(page))
 					}
 					b.ReportMetric(0, "ns/op")
-					b.ReportMetric(median(smalls), "small-ms")
-					b.ReportMetric(median(larges), "large-ms")
-					b.ReportMetric(median(larges)/median(smalls), "ratio")
+					b.ReportMetric(measure.Median(smalls), "small-ms")
+					b.ReportMetric(measure.Median(larges), "large-ms")
+					b.ReportMetric(measure.Median(larges)/measure.Median(smalls), "ratio")
 				})
 			}
 		})
 	}
-}
-
-func median(times []time.Duration) float64 {
-	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
 }

@@ -2,21 +2,17 @@ package testkit
 
 import (
 	"fmt"
-	"os"
-	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/hookline/hookline/internal/measure"
 )
 
 // PeakMiB returns the most memory that the process has had resident.
 func (c *Command) PeakMiB() float64 {
 	c.t.Helper()
-	status := Must(os.ReadFile(fmt.Sprintf("/proc/%d/status", c.PID())))(c.t)
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	var kib float64
-	Must(fmt.Sscan(peak, &kib))(c.t)
-	return kib / 1024
+	return Must(measure.PeakMiB(c.PID()))(c.t)
 }
 
 // SmallDiskSize is the room on a small disk.
