@@ -64,12 +64,12 @@ func disturb(b *testing.B, cfg *config.Config, backlog resource.Status, work fun
 		lanes[h.Backlog] = restore(b, cfg, h, receiver.URL)
 	}
 	s := start(b, cfg)
-	c := client.New(s.URL, adminKey, client.WithRetries(0))
+	c := client.New(s.URL, testkit.AdminKey, client.WithRetries(0))
 	for i := range neighbours {
 		_, err := c.PutWorkspace(b.Context(), fmt.Sprint("neighbour-", i), resource.WorkspaceInput{})
-		check(b, err)
+		testkit.Check(b, err)
 		_, err = c.PutEndpoint(b.Context(), fmt.Sprint("neighbour-", i), "main", resource.EndpointInput{URL: &receiver.URL, EventTypes: []string{"*"}})
-		check(b, err)
+		testkit.Check(b, err)
 	}
 	publishFor(b, c, time.Second) // to warm up
 	usual := publishFor(b, c, *window)
@@ -85,10 +85,10 @@ func disturb(b *testing.B, cfg *config.Config, backlog resource.Status, work fun
 	stop()
 	worker.Wait()
 	c.Close()
-	check(b, s.Stop())
+	testkit.Check(b, s.Stop())
 
 	var moved float64
-	check(b, testkit.OpenSQL(b, cfg).QueryRow(`SELECT count(*) FROM deliveries WHERE `+touched(lanes[backlog], backlog)).Scan(&moved))
+	testkit.Check(b, testkit.OpenSQL(b, cfg).QueryRow(`SELECT count(*) FROM deliveries WHERE `+touched(lanes[backlog], backlog)).Scan(&moved))
 	compare(b, "usual-p99", usual, "p99", during)
 	b.ReportMetric(moved/window.Seconds(), "rows/s")
 }
@@ -101,7 +101,7 @@ func touched(lane int64, backlog resource.Status) string {
 
 // restore undoes what an earlier run did to a backlog, and returns its lane.
 func restore(b *testing.B, cfg *config.Config, h testkit.History, url string) (lane int64) {
-	check(b, testkit.OpenSQL(b, cfg).QueryRow(`UPDATE endpoints SET url = $1, paused = TRUE, disabled_reason = '', deleted_at = 0
+	testkit.Check(b, testkit.OpenSQL(b, cfg).QueryRow(`UPDATE endpoints SET url = $1, paused = TRUE, disabled_reason = '', deleted_at = 0
 		WHERE workspace = (SELECT id FROM workspaces WHERE public_id = $2) RETURNING id`, url, h.Name+"-0").Scan(&lane))
 	execute(b, cfg, `DELETE FROM replay_rounds`, fmt.Sprintf(`UPDATE deliveries SET status = '%s' WHERE %s`, h.Backlog, touched(lane, h.Backlog)))
 	if cfg.DatabaseURL != "" {

@@ -19,8 +19,6 @@ import (
 
 var keep = flag.String("keep", "", "a folder in which seeded data is kept for the next run")
 
-const adminKey = "benchmark-admin-key"
-
 // nowhere is the URL of seeded endpoints, which are paused or have nothing due.
 const nowhere = "http://127.0.0.1:1/"
 
@@ -54,9 +52,9 @@ func (d dataset) on(b *testing.B, e engine) *config.Config {
 	if folder == "" {
 		folder = b.TempDir()
 	}
-	cfg, err := config.Parse("--listen=127.0.0.1:0", "--admin-key="+adminKey, "--allow-networks=127.0.0.1/32", "--retention=0",
+	cfg, err := config.Parse("--listen=127.0.0.1:0", "--admin-key="+testkit.AdminKey, "--allow-networks=127.0.0.1/32", "--retention=0",
 		"--encryption-keys="+strings.Repeat("A", 43)+"=", "--data="+filepath.Join(folder, name))
-	check(b, err)
+	testkit.Check(b, err)
 	if e != sqlite {
 		if cfg.DatabaseURL, cfg.DatabaseSchema = testdb.Postgres(b); *keep != "" {
 			cfg.DatabaseSchema = name
@@ -67,7 +65,7 @@ func (d dataset) on(b *testing.B, e engine) *config.Config {
 		return cfg
 	}
 	if e == sqlite {
-		check(b, os.RemoveAll(cfg.Data))
+		testkit.Check(b, os.RemoveAll(cfg.Data))
 	} else {
 		execute(b, cfg, "DROP SCHEMA IF EXISTS "+cfg.DatabaseSchema+" CASCADE")
 	}
@@ -81,7 +79,7 @@ func (d dataset) on(b *testing.B, e engine) *config.Config {
 		}
 	}
 	flush(b, cfg)
-	check(b, errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(seeded, nil, 0o600)))
+	testkit.Check(b, errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(seeded, nil, 0o600)))
 	return cfg
 }
 
@@ -92,8 +90,8 @@ func flush(b *testing.B, cfg *config.Config) {
 		return
 	}
 	file, err := os.OpenFile(filepath.Join(cfg.Data, store.SQLiteFile), os.O_RDWR, 0)
-	check(b, err)
-	check(b, errors.Join(file.Sync(), file.Close()))
+	testkit.Check(b, err)
+	testkit.Check(b, errors.Join(file.Sync(), file.Close()))
 }
 
 func execute(b *testing.B, cfg *config.Config, statements ...string) {
@@ -101,20 +99,13 @@ func execute(b *testing.B, cfg *config.Config, statements ...string) {
 	defer db.Close()
 	for _, statement := range statements {
 		_, err := db.Exec(statement)
-		check(b, err)
+		testkit.Check(b, err)
 	}
 }
 
 func start(b *testing.B, cfg *config.Config) *server.Server {
 	s, err := server.Start(b.Context(), cfg, server.Options{Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))})
-	check(b, err)
-	b.Cleanup(func() { check(b, s.Stop()) })
+	testkit.Check(b, err)
+	b.Cleanup(func() { testkit.Check(b, s.Stop()) })
 	return s
-}
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookline/hookline/client"
 	"github.com/hookline/hookline/internal/measure"
+	"github.com/hookline/hookline/internal/testkit"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -72,10 +73,10 @@ func BenchmarkLog(b *testing.B) {
 // openLog starts a server, and returns a function that times a GET.
 func openLog(b *testing.B, d dataset, e engine) func(*testing.B, string) time.Duration {
 	url := start(b, d.on(b, e)).URL
-	c := client.New(url, adminKey)
+	c := client.New(url, testkit.AdminKey)
 	first := func(query resource.DeliveryQuery) resource.Delivery {
 		for delivery, err := range c.Deliveries(b.Context(), "shop-0", query) {
-			check(b, err)
+			testkit.Check(b, err)
 			return delivery
 		}
 		b.Fatal("the seeded log is empty")
@@ -90,11 +91,11 @@ func openLog(b *testing.B, d dataset, e engine) func(*testing.B, string) time.Du
 
 	return func(b *testing.B, path string) time.Duration {
 		request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, url+fill.Replace(path), nil)
-		check(b, err)
-		request.Header.Set("Authorization", "Bearer "+adminKey)
+		testkit.Check(b, err)
+		request.Header.Set("Authorization", "Bearer "+testkit.AdminKey)
 		began := time.Now()
 		response, err := http.DefaultClient.Do(request)
-		check(b, err)
+		testkit.Check(b, err)
 		defer response.Body.Close()
 		if body, err := io.ReadAll(response.Body); err != nil || response.StatusCode != http.StatusOK {
 			b.Fatalf("%s: %s %v", response.Status, body, err)
