@@ -39,21 +39,16 @@ type rig struct {
 }
 
 func atEachSize(b *testing.B, sizes []int, run func(r *rig, size int)) {
-	for _, engine := range []struct {
-		name    string
-		storage func(testing.TB) *testkit.Storage
-	}{{"sqlite", testkit.SQLite}, {"postgres", testkit.Postgres}} {
-		b.Run(engine.name, func(b *testing.B) {
-			for _, size := range sizes {
-				b.Run(fmt.Sprint(size), func(b *testing.B) {
-					r := newRig(b, engine.storage(b))
-					fmt.Println(b.Name())
-					run(r, size)
-					b.ReportMetric(0, "ns/op")
-				})
-			}
-		})
-	}
+	testkit.BenchEngines(b, func(b *testing.B, newStorage func(testing.TB) *testkit.Storage) {
+		for _, size := range sizes {
+			b.Run(fmt.Sprint(size), func(b *testing.B) {
+				r := newRig(b, newStorage(b))
+				fmt.Println(b.Name())
+				run(r, size)
+				b.ReportMetric(0, "ns/op")
+			})
+		}
+	})
 }
 
 func newRig(b *testing.B, db *testkit.Storage) *rig {

@@ -37,25 +37,23 @@ func (s site) time(page string) (ms float64) {
 // deliveries and on two million in 20,000 workspaces. The two take turns, so
 // that other work on the machine slows both, and their medians are compared.
 func BenchmarkPages(b *testing.B) {
-	for engine, storage := range map[string]func(testing.TB) *testkit.Storage{"sqlite": testkit.SQLite, "postgres": testkit.Postgres} {
-		b.Run(engine, func(b *testing.B) {
-			small, large := seed(b, storage(b), 4, 50), seed(b, storage(b), 20_000, 2_000_000)
-			for page := range strings.FieldsSeq(`/overview /workspaces /workspaces?search=shop-1 /workspaces?search=nobody
+	testkit.BenchEngines(b, func(b *testing.B, newStorage func(testing.TB) *testkit.Storage) {
+		small, large := seed(b, newStorage(b), 4, 50), seed(b, newStorage(b), 20_000, 2_000_000)
+		for page := range strings.FieldsSeq(`/overview /workspaces /workspaces?search=shop-1 /workspaces?search=nobody
 				/deliveries /deliveries?status=failed /deliveries?q=order_7 /deliveries?q=DELIVERY /deliveries?event_type=account.closed /keys /audit
 				W/endpoints W/endpoints/main W/endpoints/main/edit W/endpoints/main/recovery W/insights
 				W/deliveries W/deliveries?status=failed W/deliveries?endpoint_id=main&status=dropped W/deliveries?q=stock
 				W/deliveries?event_type=account.closed W/deliveries/DELIVERY W/events W/events/EVENT W/notifications W/audit`) {
-				b.Run(strings.ReplaceAll(page, "/", "_"), func(b *testing.B) {
-					var smalls, larges []float64
-					for b.Loop() {
-						smalls, larges = append(smalls, small.time(page)), append(larges, large.time(page))
-					}
-					b.ReportMetric(0, "ns/op")
-					b.ReportMetric(measure.Median(smalls), "small-ms")
-					b.ReportMetric(measure.Median(larges), "large-ms")
-					b.ReportMetric(measure.Median(larges)/measure.Median(smalls), "ratio")
-				})
-			}
-		})
-	}
+			b.Run(strings.ReplaceAll(page, "/", "_"), func(b *testing.B) {
+				var smalls, larges []float64
+				for b.Loop() {
+					smalls, larges = append(smalls, small.time(page)), append(larges, large.time(page))
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(measure.Median(smalls), "small-ms")
+				b.ReportMetric(measure.Median(larges), "large-ms")
+				b.ReportMetric(measure.Median(larges)/measure.Median(smalls), "ratio")
+			})
+		}
+	})
 }

@@ -43,8 +43,14 @@ func Run(t *testing.T, test func(t *testing.T, db *Storage)) {
 // Bench runs a benchmark on each engine in turn.
 func Bench(b *testing.B, run func(b *testing.B, db *Storage)) {
 	b.Helper()
-	b.Run("sqlite", func(b *testing.B) { run(b, SQLite(b)) })
-	b.Run("postgres", func(b *testing.B) { run(b, Postgres(b)) })
+	BenchEngines(b, func(b *testing.B, newStorage func(testing.TB) *Storage) { run(b, newStorage(b)) })
+}
+
+// BenchEngines is [Bench] for a benchmark that needs more than one storage.
+func BenchEngines(b *testing.B, run func(b *testing.B, newStorage func(testing.TB) *Storage)) {
+	b.Helper()
+	b.Run("sqlite", func(b *testing.B) { run(b, SQLite) })
+	b.Run("postgres", func(b *testing.B) { run(b, Postgres) })
 }
 
 // SQLite returns a new data folder.
