@@ -29,13 +29,13 @@ func TestKilledNode(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, testkit.Postgres(t), shortLease)
 	load := c.load()
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 
 	victim := c.busiest()
 	victim.Kill()
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	victim.Restart()
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	load.finish()
 }
 
@@ -66,12 +66,12 @@ func TestFrozenNodeIsFencedOut(t *testing.T) {
 
 	witness := c.other(victim)
 	id := witness.WaitDeliveries("fenced", resource.Delivered, 1)[0].ID
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	victim.Signal(syscall.SIGCONT)
 	testkit.Eventually(t, "the node has joined again", func() bool {
 		return victim.Log.Contains("joining again") && c.db.Count("nodes") == len(c.nodes) && ready(victim)
 	})
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	load.finish()
 	c.stop(victim) // which writes whatever it still holds
 
@@ -87,7 +87,7 @@ func TestDatabaseRestart(t *testing.T) {
 	postgres, db := startPostgres(t)
 	c := newCluster(t, db, shortLease)
 	load := c.load()
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 
 	postgres.crash()
 	for _, node := range c.nodes {
@@ -98,7 +98,7 @@ func TestDatabaseRestart(t *testing.T) {
 	for _, node := range c.nodes {
 		testkit.Eventually(t, "the node is ready again", func() bool { return ready(node) })
 	}
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	load.finish()
 }
 
@@ -110,11 +110,11 @@ func TestStalledLink(t *testing.T) {
 	c.stop(victim)
 	victim.Restart(testkit.Flags("--database-url=" + link.url))
 	load := c.load()
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 
 	link.stall()
 	awaitRefusals(t, victim)
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	link.mend()
 	testkit.Eventually(t, "the node publishes again", func() bool {
 		return ready(victim) && publishStatus(t, victim) == http.StatusAccepted
@@ -122,7 +122,7 @@ func TestStalledLink(t *testing.T) {
 
 	c.stop(c.nodes[1])
 	c.stop(c.nodes[2])
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	load.finish()
 }
 
@@ -131,12 +131,12 @@ func TestRollingRestart(t *testing.T) {
 	c := newCluster(t, testkit.Postgres(t), endlessLease)
 	load := c.load()
 	for _, node := range c.nodes {
-		load.awaitProgress()
+		load.ledger.AwaitProgress()
 		c.stop(node)
-		load.awaitProgress()
+		load.ledger.AwaitProgress()
 		node.Restart()
 	}
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	testkit.Equal(t, "duplicates", load.finish(), 0)
 }
 
@@ -146,7 +146,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	bouncer, url := startPgBouncer(t, db.URL)
 	c := newCluster(t, db, endlessLease, testkit.Flags("--database-url="+url))
 	load := c.load()
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 
 	before, after := testkit.NewReceiver(t), testkit.NewReceiver(t)
 	c.nodes[0].Workspace("moved", "")
@@ -159,7 +159,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	testkit.Equal(t, "requests to the old URL", before.Count(), 1)
 
 	c.stop(c.busiest())
-	load.awaitProgress()
+	load.ledger.AwaitProgress()
 	testkit.Equal(t, "duplicates", load.finish(), 0)
 	testkit.Equal(t, "PgBouncer's warnings", regexp.MustCompile(`WARNING.*`).FindAllString(bouncer.log.String(), 3), nil)
 }

@@ -10,9 +10,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,14 +22,21 @@ import (
 // LedgerType is the type of a [Ledger]'s events.
 const LedgerType = "load"
 
+// publishLimit is how long an event may go unacknowledged, over all its tries.
+const publishLimit = 2 * Patience
+
 // Ledger publishes numbered events, and checks that each reaches every endpoint
 // of its workspace, intact and under one number of a dense sequence. It keeps no
 // bodies, so it can count millions. Workspaces need the standard envelope.
 type Ledger struct {
-	node   *Node
-	issued atomic.Int64
+	t     testing.TB
+	nodes []*Node
+	// How long one try at publishing may take, and the pause before the next.
+	tryLimit, pause time.Duration
 
 	mu           sync.Mutex
+	issued       int
+	turns        map[string]int // by workspace: how many of its events have been issued
 	acknowledged map[string]int // by workspace
 	accounts     []*account
 	repeats      int
@@ -40,6 +47,7 @@ type account struct {
 	workspace string
 	sent      map[int]entry // by sequence number
 	taken     map[int]bool  // by event
+	newest    int           // the highest event taken
 }
 
 type entry struct {
@@ -48,7 +56,21 @@ type entry struct {
 }
 
 // NewLedger returns a ledger of what is published through the node.
-func (n *Node) NewLedger() *Ledger { return &Ledger{node: n, acknowledged: map[string]int{}} }
+func (n *Node) NewLedger() *Ledger { return newLedger([]*Node{n}, publishLimit, 10*time.Millisecond) }
+
+// NewClusterLedger returns a ledger that publishes through some processes in
+// turn. It soon gives up on one and tries the next, for any may be frozen.
+func NewClusterLedger(processes ...*Process) *Ledger {
+	var nodes []*Node
+	for _, p := range processes {
+		nodes = append(nodes, p.Node)
+	}
+	return newLedger(nodes, 500*time.Millisecond, 15*time.Millisecond)
+}
+
+func newLedger(nodes []*Node, tryLimit, pause time.Duration) *Ledger {
+	return &Ledger{t: nodes[0].t, nodes: nodes, tryLimit: tryLimit, pause: pause, turns: map[string]int{}, acknowledged: map[string]int{}}
+}
 
 // Reception is a receiver's behaviour. It reports whether it took the request,
 // and leaves the answer to one that it took as a 200.
@@ -59,19 +81,25 @@ func TakeAll(http.ResponseWriter, *http.Request) bool { return true }
 
 // Endpoint makes an endpoint and its receiver. Call it before publishing to the workspace.
 func (l *Ledger) Endpoint(workspace string, reception Reception) resource.Endpoint {
-	t := l.node.t
-	t.Helper()
+	l.t.Helper()
+	server := httptest.NewServer(l.Handler(workspace, reception))
+	l.t.Cleanup(server.Close)
+	return l.nodes[0].Endpoint(workspace, server.URL, LedgerType)
+}
+
+// Handler is the receiver of one endpoint, for a test that serves it and makes the endpoint itself.
+func (l *Ledger) Handler(workspace string, reception Reception) http.Handler {
 	a := &account{workspace: workspace, sent: map[int]entry{}, taken: map[int]bool{}}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.accounts = append(l.accounts, a)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if body, err := io.ReadAll(r.Body); err == nil { // or else the sender died part way
 			if err := l.enter(a, r.Header.Get("Webhook-Id"), body, reception(w, r)); err != nil {
-				t.Errorf("%s: %v", workspace, err)
+				l.t.Errorf("%s: %v", workspace, err)
 			}
 		}
-	}))
-	t.Cleanup(server.Close)
-	return l.node.Endpoint(workspace, server.URL, LedgerType)
+	})
 }
 
 // ledgerData differs from one event to the next in every part.
@@ -82,6 +110,7 @@ func ledgerData(workspace string, event, fill int) []byte {
 
 func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
 	var got struct {
+		TenantID string
 		Sequence int
 		Data     struct {
 			N    int
@@ -90,6 +119,9 @@ func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
 	}
 	if json.Unmarshal(body, &got) != nil || !bytes.Contains(body, ledgerData(a.workspace, got.Data.N, len(got.Data.Fill))) {
 		return fmt.Errorf("this is not an event as it was published: %.200s", body)
+	}
+	if got.TenantID != a.workspace {
+		return fmt.Errorf("this is another workspace's event: %.200s", body)
 	}
 	e := entry{got.Data.N, crc32.ChecksumIEEE(append(body, id...))}
 
@@ -102,7 +134,7 @@ func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
 	if a.taken[e.event] {
 		l.repeats++
 	} else if taken {
-		a.taken[e.event] = true
+		a.taken[e.event], a.newest = true, max(a.newest, e.event)
 	}
 	return nil
 }
@@ -110,24 +142,49 @@ func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
 // Publish publishes the next event, with fill bytes of text. As a careful host
 // does, it repeats the event under one key until it is acknowledged or the test ends.
 func (l *Ledger) Publish(workspace string, fill int) {
-	n := int(l.issued.Add(1))
+	n, turn := l.issue(workspace)
 	event := resource.EventInput{Type: LedgerType, Data: ledgerData(workspace, n, fill)}
-	ctx, cancel := context.WithTimeout(l.node.t.Context(), 2*Patience)
+	ctx, cancel := context.WithTimeout(l.t.Context(), publishLimit)
 	defer cancel()
-	for {
-		_, err := l.node.Client.PublishOnce(ctx, workspace, strconv.Itoa(n), event)
+	for ; ; turn++ {
+		try, cancel := context.WithTimeout(ctx, l.tryLimit)
+		_, err := l.nodes[turn%len(l.nodes)].Client.PublishOnce(try, workspace, strconv.Itoa(n), event)
+		cancel()
 		if err == nil {
 			break
 		}
 		if problem, ok := errors.AsType[*resource.Problem](err); ok && problem.Status != http.StatusServiceUnavailable || ctx.Err() != nil {
-			l.node.t.Errorf("event %d: %v", n, err)
+			l.t.Errorf("event %d: %v", n, err)
 			return
 		}
-		time.Sleep(10 * time.Millisecond)
+		time.Sleep(l.pause)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.acknowledged[workspace]++
+}
+
+// issue numbers an event. Each workspace has its own turns, so that all of them meet every node.
+func (l *Ledger) issue(workspace string) (event, turn int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.issued++
+	l.turns[workspace]++
+	return l.issued, l.turns[workspace]
+}
+
+// AwaitProgress waits until every endpoint has taken an event that is, as yet,
+// more than two rounds of the endpoints from being published.
+func (l *Ledger) AwaitProgress() {
+	l.t.Helper()
+	l.mu.Lock()
+	mark := l.issued + 2*len(l.accounts)
+	l.mu.Unlock()
+	Eventually(l.t, "every endpoint gets new events", func() bool {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		return !slices.ContainsFunc(l.accounts, func(a *account) bool { return a.newest <= mark })
+	})
 }
 
 // Tally is where a ledger stands.
@@ -154,14 +211,13 @@ func (l *Ledger) Tally() Tally {
 // Settle waits for what is owed, for as long as some of it keeps coming, and
 // checks every sequence. Call it once no Publish is under way.
 func (l *Ledger) Settle() Tally {
-	t := l.node.t
-	t.Helper()
+	l.t.Helper()
 	for owed := l.Tally().Owed; owed > 0; owed = l.Tally().Owed {
 		if !poll(func() bool { return l.Tally().Owed < owed }) {
 			break // and the check says which
 		}
 	}
-	l.checkSequences(t)
+	l.checkSequences(l.t)
 	return l.Tally()
 }
 
