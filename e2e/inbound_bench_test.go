@@ -22,13 +22,10 @@ func BenchmarkInbound(b *testing.B) {
 	signature := inboundSigners["github"](inboundRequest{secret: sourceSecret, body: data})[1]
 	event := `{"type":"push","data":` + data + `}`
 
-	for _, engine := range []struct {
-		name string
-		open func(testing.TB) *testkit.Storage
-	}{{"sqlite", testkit.SQLite}, {"postgres", testkit.Postgres}} {
+	testkit.BenchEngines(b, func(b *testing.B, newStorage func(testing.TB) *testkit.Storage) {
 		for _, way := range []string{"publish", "publish-with-key", "source"} {
-			b.Run(engine.name+"/"+way, func(b *testing.B) {
-				s := engine.open(b).Start()
+			b.Run(way, func(b *testing.B) {
+				s := newStorage(b).Start()
 				src := newTestSource(b, s, "github")
 				var delivered atomic.Int64
 				receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -68,5 +65,5 @@ func BenchmarkInbound(b *testing.B) {
 				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "events/s")
 			})
 		}
-	}
+	})
 }
