@@ -42,6 +42,7 @@ func (l *lane) startAttempts() time.Duration {
 		if wait := l.awaitTurn(); wait > 0 {
 			return wait
 		}
+		l.turnAt = time.Time{} // kept until there is room, turns would all be taken at once
 		if !l.budget.acquire(l.pace.standing, l.open == 0, next.waiting.Size) {
 			if l.pace.standing == quick {
 				return tick / 10
@@ -73,7 +74,7 @@ func (l *lane) awaitTurn() time.Duration {
 func (l *lane) start(h *holding) {
 	route, d := l.route, h.waiting
 	h.waiting, h.stage, h.startedAt = store.Queued{}, stageOpen, time.Now()
-	l.open, l.turnAt = l.open+1, time.Time{}
+	l.open++
 	l.senders.run(func() {
 		result := l.Deliver(l.sending, route, d.Delivery)
 		result.Node = l.node

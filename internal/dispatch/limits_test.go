@@ -126,6 +126,17 @@ func TestOnlyLikelyHangsTakeTurns(t *testing.T) {
 	}
 }
 
+func TestATurnThatFindsNoRoomIsLost(t *testing.T) {
+	b := newBudget(6000)
+	b.open.Store(b.maxOpen)
+	l := &lane{Dispatcher: &Dispatcher{budget: b}, turnAt: time.Now().Add(-time.Second)}
+	l.pace.reputation, l.queue.budget = reputation{hanging, probes, probes}, b
+	l.queue.push(&holding{waiting: store.Queued{Delivery: &webhook.Delivery{Event: &webhook.Event{}}}})
+	if l.startAttempts(); l.open != 0 || !l.turnAt.IsZero() {
+		t.Errorf("%d requests are open, and the lane keeps its turn of %v", l.open, l.turnAt)
+	}
+}
+
 func TestFailingReceiversHoldBoundedMemory(t *testing.T) {
 	b := &budget{maxOpen: 6000}
 	if fill(b, failing, 1<<20); b.openBytes.Load() > maxOpenBytes {
