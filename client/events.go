@@ -2,7 +2,6 @@ package client
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,7 +29,7 @@ func (c *Client) PublishOnce(ctx context.Context, workspace, idempotencyKey stri
 		return resource.Receipt{}, err
 	}
 	return call[resource.Receipt](ctx, c, request{method: http.MethodPost, path: within(workspace, "/events"),
-		body: body, idempotencyKey: cmp.Or(idempotencyKey, NewIdempotencyKey()), repeatable: true})
+		body: body, idempotencyKey: orNewKey(idempotencyKey), repeatable: true})
 }
 
 // PublishBatch stores events all or none, and returns their receipts in order.
@@ -42,7 +41,7 @@ func (c *Client) PublishBatch(ctx context.Context, events []resource.BatchEvent)
 			body = append(body, ',')
 		}
 		data := event.Data
-		event.Data, event.IdempotencyKey = nil, cmp.Or(event.IdempotencyKey, NewIdempotencyKey())
+		event.Data, event.IdempotencyKey = nil, orNewKey(event.IdempotencyKey)
 		if body, err = appendEvent(body, event, data); err != nil {
 			return nil, fmt.Errorf("events[%d].%w", i, err)
 		}

@@ -15,3 +15,10 @@ func NewIdempotencyKey() string {
 	now := time.Now().UnixMilli()
 	return fmt.Sprintf("%08x-%04x-%x-%x-%x", now>>16, now&0xffff, random[:2], random[2:4], random[4:])
 }
+
+func orNewKey(given string) string {
+	if given != "" {
+		return given
+	}
+	return NewIdempotencyKey()
+}

@@ -42,7 +42,7 @@ func (l *lane) startAttempts() time.Duration {
 		if wait := l.awaitTurn(); wait > 0 {
 			return wait
 		}
-		l.turnAt = time.Time{} // kept until there is room, turns would all be taken at once
+		l.turnAt = time.Time{} // or all the lanes that found no room would later start together
 		if !l.budget.acquire(l.pace.standing, l.open == 0, next.waiting.Size) {
 			if l.pace.standing == quick {
 				return tick / 10

@@ -8,6 +8,14 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
+def _whole_number(digits: str) -> float:
+    try:
+        return int(digits)
+    except ValueError:  # past Python's limit on digits, which must not hide the rest of a page
+        return float(digits)
+
+
+_decoder = json.JSONDecoder(parse_int=_whole_number)
 _checker = json.JSONDecoder(parse_int=len, parse_float=len, parse_constant=_refuse_constant)  # numbers may be of any size
 # Looking for cycles slows every publish. One still ends in a RecursionError.
 _encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":"))
@@ -23,7 +31,7 @@ class RawJSON:
         """
         self.encoded = value.encode() if isinstance(value, str) else value.removeprefix(BOM_UTF8)
         if check:
-            _checker.decode(self.encoded.decode())
+            _checker.decode(value if isinstance(value, str) else self.encoded.decode())
 
 
 def encode(members: Mapping[str, object]) -> bytes:
@@ -35,14 +43,7 @@ def encode(members: Mapping[str, object]) -> bytes:
 
 
 def decode(text: bytes) -> Any:
-    return json.loads(text, parse_int=_whole_number)
-
-
-def _whole_number(digits: str) -> float:
-    try:
-        return int(digits)
-    except ValueError:  # past Python's limit on digits, which must not hide the rest of a page
-        return float(digits)
+    return _decoder.decode(text.decode())
 
 
 def _encode(value: object) -> bytes:
