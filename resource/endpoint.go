@@ -24,14 +24,6 @@ const (
 	OrderSubject  = "subject"
 )
 
-// DestinationFeed is the type of a destination that is sent nothing: its owner reads the feed.
-const DestinationFeed = "feed"
-
-// Destination is where an endpoint's deliveries go, in place of a URL.
-type Destination struct {
-	Type string `json:"type" enum:"feed" doc:"The kind of destination. A feed is sent nothing: its owner reads it."`
-}
-
 // Endpoint is a URL, its subscriptions and its signing secret. A member who may
 // not manage endpoints sees only its id, host, description and status.
 type Endpoint struct {

@@ -15,12 +15,15 @@ import (
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/profile"
 	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
 )
 
 // Kind is one kind of destination. Its methods are called concurrently, and its
 // errors come from [webhook.Invalid], so that they name the field at fault.
 type Kind interface {
-	// Check reports why a target's settings are malformed. It does no I/O.
+	// Describe returns what the kind's form, validation and documentation are made from.
+	Describe() Description
+	// Check reports why a target's settings are malformed, beyond what the description says. It does no I/O.
 	Check(Target) error
 	// Guard reports why a target may not be reached, and may use DNS to find out.
 	// It skips the settings that are left empty, so callers pass only what has changed.
@@ -36,9 +39,23 @@ type Sender interface {
 	Close()
 }
 
+// BulkSender is a Sender whose service takes several messages in one call, and responds to each.
+// A lane passes it the deliveries that are waiting, and never holds one back to fill a call.
+type BulkSender interface {
+	Sender
+	// BulkSize returns the most messages that SendBulk may be given.
+	BulkSize() int
+	// SendBulk makes one attempt for each message, within the first one's timeout, and returns their outcomes in order.
+	// It makes as many calls as the service's limits on size need. An ordered lane gives it one message of a line at most.
+	SendBulk(context.Context, Target, []Message) []webhook.Outcome
+}
+
 // Target is the settings of one endpoint or callback.
 type Target struct {
-	URL         *url.URL
+	// URL is nil for a kind that has Settings instead.
+	URL *url.URL
+	// Settings include the write-only ones.
+	Settings    resource.Destination
 	Credentials webhook.Credentials
 	Profile     *profile.Profile
 	Policy      egress.Policy
@@ -47,6 +64,16 @@ type Target struct {
 // Message is one signed body, which the receiver accepts or refuses as a whole.
 // A sender does not look inside it, so it may hold one delivery or several.
 type Message struct {
+	// ID is the same in every attempt of a delivery. For several deliveries, these fields are the first one's.
+	ID       string
+	Type     string
+	Subject  string
+	Sequence int64     // zero if it has none, as a test does
+	Time     time.Time // when the event was published
+	// DeduplicationID is for a service that drops repeats. It is the same in every retry, and changes when
+	// a person sends the delivery again. It is at most 64 letters, digits, hyphens and underscores.
+	DeduplicationID string
+
 	// Header holds the signature and the profile's other headers. Send may change it.
 	Header  http.Header
 	Body    []byte

@@ -229,7 +229,10 @@ func (r Route) send(
 	ctx = share.WithTenant(ctx, share.Tenant(r.workspace.PublicID))
 	outcome = r.sender.Send(ctx,
 		destination.Target{URL: u, Credentials: credentials, Profile: signer, Policy: policy},
-		destination.Message{Header: header, Body: body, Timeout: p.Timeout})
+		destination.Message{
+			ID: message.ID, Type: message.Type, Subject: message.Subject, Sequence: message.Sequence, Time: message.Time,
+			DeduplicationID: message.ID, Header: header, Body: body, Timeout: p.Timeout,
+		})
 	if outcome.Verdict() == webhook.OwnFault {
 		return outcome, errors.New(outcome.Message)
 	}

@@ -13,8 +13,19 @@ const (
 	CauseRefused  Cause = "refused"
 	CauseTLS      Cause = "tls"
 	CauseBlocked  Cause = "blocked" // the address guard refused it
-	CauseAuth     Cause = "auth"    // no OAuth2 token could be obtained
+	CauseAuth     Cause = "auth"    // no token could be obtained, or a service did not accept the credentials
 	CauseNetwork  Cause = "network" // any other broken exchange
+)
+
+// These are the causes that a queue, a bucket or a chat service gives.
+const (
+	CauseDenied      Cause = "denied"      // the credentials are good, and lack a right
+	CauseNotFound    Cause = "not_found"   // no such queue, topic, bucket, exchange or channel
+	CauseUnroutable  Cause = "unroutable"  // the broker had no queue for the message
+	CauseThrottled   Cause = "throttled"   // the service asked for fewer messages
+	CauseUnavailable Cause = "unavailable" // the service failed, and may recover
+	CauseTooLarge    Cause = "too_large"   // the message is over the service's limit
+	CauseRejected    Cause = "rejected"    // the service refused the message for another reason
 )
 
 // These causes end a delivery without a request.
@@ -50,6 +61,9 @@ type Outcome struct {
 	Message string
 	// Refusal marks a failure that concerns only this delivery.
 	Refusal bool
+	// Final marks a refusal that no retry can change, such as of a message that is too large.
+	// The delivery fails at once, holds up no other, and does not count against the endpoint's health.
+	Final bool
 	// Local marks a failure that is Hookline's own, such as a shutdown or a lack of file descriptors.
 	Local bool
 

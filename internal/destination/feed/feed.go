@@ -8,3 +8,8 @@ import "github.com/hookline/hookline/internal/destination"
 // The feed has no settings of its own. The API still lets such an endpoint store
 // headers and auth, so it borrows the checks of the kind that they are meant for.
 type Kind struct{ destination.Kind }
+
+// Describe has no fields to list.
+func (Kind) Describe() destination.Description {
+	return destination.Description{Title: "Feed", Summary: "Nothing is sent: your program reads its events when it likes."}
+}

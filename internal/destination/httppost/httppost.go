@@ -17,6 +17,11 @@ const maxHeaderValue = 8 << 10
 // Sender implements [destination.Sender].
 type Sender struct{ Client *egress.Client }
 
+// Describe has no fields to list, since a webhook's settings are the endpoint's own.
+func (Sender) Describe() destination.Description {
+	return destination.Description{Title: "Webhook", Summary: "Each event is posted to your URL, signed.", Batches: true}
+}
+
 // Check reports why the target's custom headers cannot be sent.
 func (Sender) Check(t destination.Target) error {
 	headers := t.Credentials.Headers
