@@ -56,6 +56,45 @@ func TestARetryHoldsUpOnlyItsSubject(t *testing.T) {
 	})
 }
 
+func TestFinalRefusalFailsAtOnceAndHoldsUpNoOther(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.respondWith(0, webhook.Outcome{Cause: webhook.CauseTooLarge, Final: true})
+		w.edit(func(e *webhook.Endpoint) { e.Ordering = resource.OrderEndpoint })
+		w.publishMany(3)
+		w.pass(time.Second)
+		w.wantSent(1, 2, 3)
+		w.wantAll(resource.Failed, 1)
+		if w.unhealthy != 0 {
+			t.Errorf("%d results count against the endpoint's health", w.unhealthy)
+		}
+	})
+}
+
+func TestDeduplicationIDChangesOnlyWhenAPersonSendsAgain(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.failFirstTry(1)
+		w.publishMany(1)
+		w.pass(2 * retryDelay)
+		for range 2 {
+			w.edit(func(*webhook.Endpoint) {
+				w.deliveries[0].Status = resource.Pending
+				w.deliveries[0].Step = 0
+				w.deliveries[0].Generation++
+			})
+			w.pass(time.Second)
+		}
+		w.wantSent(1, 1, 1, 1)
+		id := func(i int) string { return w.requests[i].message.DeduplicationID }
+		if id(0) != id(1) || id(1) == id(2) || id(2) == id(3) {
+			t.Errorf("an attempt, its retry and two replays have the ids %s, %s, %s and %s", id(0), id(1), id(2), id(3))
+		}
+		resend := &webhook.Delivery{ID: 2, Kind: resource.KindResend, Original: 1}
+		if got := deduplicationID(resend, id(0)); got == id(0) {
+			t.Errorf("a resend has its original's id, %s", got)
+		}
+	})
+}
+
 func TestLaneFillsButNeverExceedsMaxInFlight(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.respondWith(time.Second, accepted)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/hookline/hookline/internal/destination"
@@ -145,7 +146,7 @@ func (d *Dispatcher) attempt(ctx context.Context, route Route, delivery *webhook
 	message.Attempt = result.Attempts + 1
 	startedAt := d.store.Now()
 	began := time.Now()
-	outcome, err := route.send(ctx, p, d.signer(route, p, delivery), delivery.Event, message, body, startedAt)
+	outcome, err := route.send(ctx, p, d.signer(route, p, delivery), delivery, message, body, startedAt)
 	if err != nil {
 		return err
 	}
@@ -171,6 +172,9 @@ func decide(result *store.Result, p *profile.Profile, delivery *webhook.Delivery
 		return
 	}
 	result.Status = webhook.Failed
+	if outcome.Final {
+		return
+	}
 	if delivery.Kind == webhook.KindEvent {
 		result.Unhealthy = true
 		result.DisableAfter = p.DisableAfter
@@ -209,8 +213,9 @@ func (d *Dispatcher) signer(route Route, made *profile.Profile, delivery *webhoo
 // send signs a body with the secrets in force now, and sends it under the delivery's profile.
 // It returns an error only for a fault on this side.
 func (r Route) send(
-	ctx context.Context, p, signer *profile.Profile, event *webhook.Event, message profile.Message, body []byte, now time.Time,
+	ctx context.Context, p, signer *profile.Profile, d *webhook.Delivery, message profile.Message, body []byte, now time.Time,
 ) (outcome webhook.Outcome, err error) {
+	event := d.Event
 	u, signing, credentials := r.target(event)
 	message.URL = u
 	message.ContentType = cmp.Or(message.ContentType, p.ContentType)
@@ -231,10 +236,19 @@ func (r Route) send(
 		destination.Target{URL: u, Credentials: credentials, Profile: signer, Policy: policy},
 		destination.Message{
 			ID: message.ID, Type: message.Type, Subject: message.Subject, Sequence: message.Sequence, Time: message.Time,
-			DeduplicationID: message.ID, Header: header, Body: body, Timeout: p.Timeout,
+			DeduplicationID: deduplicationID(d, message.ID), Header: header, Body: body, Timeout: p.Timeout,
 		})
 	if outcome.Verdict() == webhook.OwnFault {
 		return outcome, errors.New(outcome.Message)
 	}
 	return p.Judge(outcome, r.acceptStatuses()...), nil
+}
+
+// deduplicationID tells a retry, which a service may drop, from a delivery that a person has asked for again.
+// shownID is the id that the receiver sees, which for a resend may be the original's.
+func deduplicationID(d *webhook.Delivery, shownID string) string {
+	if d.Generation == 0 && d.Scheduled() {
+		return shownID
+	}
+	return d.ID.String() + "-" + strconv.Itoa(d.Generation)
 }

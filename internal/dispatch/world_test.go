@@ -55,6 +55,7 @@ type world struct {
 	home, owner *node
 	dueAt       time.Time // when the lane next needs an owner
 	searches    int
+	unhealthy   int // results that count against the endpoint's health
 
 	requests      []request
 	open, maxOpen int
@@ -64,6 +65,7 @@ type world struct {
 type request struct {
 	delivery, try int
 	host          string
+	message       destination.Message
 	node          webhook.NodeID
 	at            time.Time
 }
@@ -205,6 +207,9 @@ func (w *world) commit() {
 		}
 		d := w.deliveries[r.Delivery-1]
 		d.Status = r.Status
+		if r.Unhealthy {
+			w.unhealthy++
+		}
 		if r.Status != resource.Sending {
 			d.DueAt = r.DueAt
 			d.Attempts = r.Attempts
@@ -352,7 +357,7 @@ func (r receiver) Send(ctx context.Context, t destination.Target, m destination.
 	number, _ := strconv.Atoi(string(numberInBody.FindSubmatch(m.Body)[1]))
 	var delay time.Duration
 	w.locked(func() {
-		seen := request{delivery: number, try: 1, host: t.URL.Host, node: r.node.id, at: time.Now()}
+		seen := request{delivery: number, try: 1, host: t.URL.Host, message: m, node: r.node.id, at: time.Now()}
 		for _, earlier := range w.requests {
 			if earlier.delivery == number {
 				seen.try++

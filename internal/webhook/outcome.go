@@ -90,7 +90,7 @@ func (o Outcome) Verdict() Verdict {
 		return Accepted
 	case o.Local:
 		return OwnFault
-	case o.Refusal:
+	case o.Refusal, o.Final:
 		return Refused
 	}
 	return ReceiverTrouble
