@@ -7,7 +7,7 @@
 // forget everything but its open requests at any moment.
 //
 // Each step of a lane checks that it may send (condition.go), takes in work
-// (intake.go), and starts what its order (line.go), its limits (pace.go) and the
+// (admit.go), and starts what its order (line.go), its limits (pace.go) and the
 // workspace's share (budget.go, turns.go) allow (attempts.go). Every kind of attempt
 // takes the one path in send.go. Lanes beyond that share wait to run (waiting.go).
 package dispatch
