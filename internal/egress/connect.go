@@ -13,7 +13,7 @@ import (
 // connect makes a new connection for req. Every step of it ends with ctx.
 func (c *Client) connect(ctx context.Context, req *Request) (*conn, *failure) {
 	for resume := true; ; resume = false {
-		socket, err := c.Dial(ctx, req.URL, req.Policy)
+		socket, err := c.dialGuarded(ctx, req.URL, req.Policy)
 		if err != nil {
 			return nil, dialFailure(err)
 		}

@@ -15,10 +15,9 @@ const (
 	maxDials = 8
 )
 
-// Dial opens a TCP connection to u's host and port, through the address guard and any proxy.
-// It is the only path to a receiver's socket, whatever protocol the caller then speaks. Dial does
-// not start TLS: the scheme "https" promises that the caller will, and any other counts as plain text.
-func (c *Client) Dial(ctx context.Context, u *url.URL, p Policy) (net.Conn, error) {
+// dialGuarded opens a TCP connection to u's host and port, through the address guard and any proxy.
+// It is the only path to a receiver's socket, whatever protocol the caller then speaks.
+func (c *Client) dialGuarded(ctx context.Context, u *url.URL, p Policy) (net.Conn, error) {
 	addrs, err := c.permittedAddrs(ctx, u, p)
 	if err != nil {
 		return nil, err

@@ -53,9 +53,38 @@ var (
 	errInvalidHeader = newFailure(webhook.CauseNetwork, "a request header has an invalid name or value")
 	errBroken        = newFailure(webhook.CauseNetwork,
 		"the connection broke before the receiver responded: check its logs, and any proxy in front of it")
+	errServiceTimeout = newFailure(webhook.CauseTimeout,
+		"the service did not respond before the deadline: check its health, its address and its port")
 	errNoResponse = newFailure(webhook.CauseTimeout,
 		"the receiver did not respond before the deadline: respond first, and do slow work afterwards")
 )
+
+// Failed explains an error from [Client.RoundTripper], [Client.Dial] or [Client.DialTLS], or from a connection that
+// they made, however a library has wrapped it. The outcome never quotes the error, which may hold a secret.
+func Failed(err error) webhook.Outcome {
+	f, ours := errors.AsType[*failure](err)
+	_, alerted := remoteAlert(err)
+	switch {
+	case ours:
+	case errors.Is(err, context.Canceled):
+		f = errCancelled
+	case isExhaustion(err):
+		f = errExhausted
+	case errors.Is(err, context.DeadlineExceeded), isTimeout(err):
+		f = errServiceTimeout
+	case alerted:
+		f = handshakeFailure(err)
+	default:
+		f = errBroken
+	}
+	if f == errNoResponse { // Its advice is for those who write the receiver.
+		f = errServiceTimeout
+	}
+	return f.outcome()
+}
+
+// IsFailure reports whether err began in this package, rather than with a service or its library.
+func IsFailure(err error) bool { return is[*failure](err) }
 
 func isExhaustion(err error) bool {
 	lookup, isLookup := errors.AsType[*net.DNSError](err)

@@ -46,6 +46,8 @@ var (
 		"the URL leads to a cloud metadata service, which is never allowed")
 	errPlainHTTP = newFailure(webhook.CauseBlocked,
 		"plain http:// may only go to a network that the operator has allowed: use https://")
+	errPlainText = newFailure(webhook.CauseBlocked,
+		"a connection without TLS may only go to a network that the operator has allowed: use TLS")
 	errNumericHost = newFailure(webhook.CauseBlocked,
 		"the URL's host is an unusual spelling of an IP address: write it as four decimal numbers with no leading zeros")
 )
@@ -100,7 +102,7 @@ func (c *Client) Check(ctx context.Context, u *url.URL, p Policy) error {
 	// A name that is missing now is not about to turn up on loopback.
 	beyondLoopback := func(network netip.Prefix) bool { return !network.Masked().Addr().IsLoopback() }
 	if needsAllowance(u, p) && !c.anyNetwork(p, beyondLoopback) {
-		return errPlainHTTP
+		return plainTextRefusal(u)
 	}
 	return nil
 }
@@ -115,7 +117,7 @@ func (c *Client) CheckLiteral(u *url.URL, p Policy) error {
 		_, err = c.keepPermitted(addrs, u, p)
 		return err
 	case needsAllowance(u, p) && len(c.allow)+len(p.Networks) == 0:
-		return errPlainHTTP
+		return plainTextRefusal(u)
 	}
 	return nil
 }
@@ -198,7 +200,7 @@ func (c *Client) checkAddr(addr netip.Addr, u *url.URL, p Policy) error {
 	case specialPurpose.SafeAddr(addr) != nil:
 		return errInternal
 	case needsAllowance(u, p):
-		return errPlainHTTP
+		return plainTextRefusal(u)
 	}
 	return nil
 }
@@ -218,6 +220,13 @@ func translatedIPv4(addr netip.Addr) (netip.Addr, bool) {
 // needsAllowance reports whether u may only go to an allowed network.
 func needsAllowance(u *url.URL, p Policy) bool {
 	return u.Scheme != "https" && !p.PublicHTTP
+}
+
+func plainTextRefusal(u *url.URL) error {
+	if u.Scheme == "http" {
+		return errPlainHTTP
+	}
+	return errPlainText
 }
 
 // anyNetwork reports whether a network allowed under p satisfies match.

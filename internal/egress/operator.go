@@ -17,7 +17,7 @@ var everyNetwork = Policy{Networks: []netip.Prefix{netip.MustParsePrefix("0.0.0.
 func (c *Client) OperatorTransport() http.RoundTripper {
 	return &http.Transport{
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
-			return c.Dial(ctx, &url.URL{Scheme: "https", Host: address}, everyNetwork)
+			return c.dialGuarded(ctx, &url.URL{Scheme: "https", Host: address}, everyNetwork)
 		},
 		TLSClientConfig:        &tls.Config{RootCAs: c.roots},
 		MaxResponseHeaderBytes: c.maxHeaderBytes,

@@ -41,6 +41,17 @@ func MaskStored(response []byte, c webhook.Credentials) []byte {
 	return maskSecrets(response, len(response) >= webhook.MaxResponseExcerpt, req.secrets())
 }
 
+// MaskValues masks each echo of some secrets, given by their names, in the start of a response or in a message.
+func MaskValues(text []byte, values map[string][]string) []byte {
+	var secrets []secret
+	for name, spellings := range values {
+		for _, value := range spellings {
+			secrets = append(secrets, secret{name, value})
+		}
+	}
+	return maskSecrets(text, len(text) >= webhook.MaxResponseExcerpt, secrets)
+}
+
 // headerSecrets returns a header's value, and the parts that a receiver would parse out of it.
 func headerSecrets(name, value string) []secret {
 	value = strings.TrimSpace(value)

@@ -42,17 +42,16 @@ type Request struct {
 	Policy  Policy
 	Auth    resource.Auth
 
-	http1Only bool // The receiver has refused this very request over HTTP/2.
-	afterLoss bool // The last attempt was lost on a silent connection, so this one takes none from the pool.
+	method    string // POST if it is empty
+	host      string // the Host header, if it is not the URL's
+	http1Only bool   // The receiver has refused this very request over HTTP/2.
+	afterLoss bool   // The last attempt was lost on a silent connection, so this one takes none from the pool.
 }
 
 // Send posts req and reports what came of it. It follows no redirect.
 // After a lookup that got no answer, it may outlast req.Timeout to find out whose fault that was.
 func (c *Client) Send(ctx context.Context, req Request) webhook.Outcome {
 	req.Timeout = cmp.Or(req.Timeout, defaultTimeout)
-	timed, cancel := context.WithTimeout(ctx, req.Timeout)
-	defer cancel()
-
 	if req.Header == nil {
 		req.Header = make(http.Header)
 	}
@@ -66,21 +65,41 @@ func (c *Client) Send(ctx context.Context, req Request) webhook.Outcome {
 	if req.Auth.OAuth2 != nil {
 		post = c.postWithToken
 	}
+	outcome, f := attempt(ctx, c, &req, post)
+	if f != nil {
+		return f.outcome()
+	}
+	return outcome
+}
+
+// attempt runs exchange within req's timeout, and decides whether a failure was the receiver's or our own.
+func attempt[T any](
+	ctx context.Context, c *Client, req *Request, exchange func(context.Context, *Request) (T, *failure),
+) (T, *failure) {
+	timed, cancel := context.WithTimeout(ctx, req.Timeout)
+	defer cancel()
 	req.afterLoss = c.lost.Len() > 0 && c.lost.Remove(req.fingerprint())
 	recoveries := c.resolver.recoveries.Load()
-	outcome, f := post(timed, &req)
+	result, f := exchange(timed, req)
 	switch {
 	case f == nil:
-		return outcome
+		return result, nil
 	case f.silent && !req.afterLoss:
 		c.lost.Add(req.fingerprint(), struct{}{})
-		f = errLostToSilence
-	case f.unresolved != "" && c.resolver.wasDown(ctx, f.unresolved, recoveries):
-		f = errResolverDown
-	case errors.Is(ctx.Err(), context.Canceled):
-		f = errCancelled
+		return result, errLostToSilence
 	}
-	return f.outcome()
+	return result, c.attribute(ctx, f, recoveries)
+}
+
+// attribute replaces a failure that proves to be our own. recoveries is the resolver's count from before the lookup.
+func (c *Client) attribute(ctx context.Context, f *failure, recoveries int64) *failure {
+	switch {
+	case f.unresolved != "" && c.resolver.wasDown(ctx, f.unresolved, recoveries):
+		return errResolverDown
+	case errors.Is(ctx.Err(), context.Canceled):
+		return errCancelled
+	}
+	return f
 }
 
 // post returns the outcome of a response, or the reason why none came.
@@ -154,7 +173,10 @@ func (c *Client) roundTripAnew(ctx context.Context, req *Request, start time.Tim
 }
 
 func (req *Request) post() *http.Request {
-	post := &http.Request{Method: http.MethodPost, URL: req.URL, Header: req.Header, ContentLength: int64(len(req.Body))}
+	post := &http.Request{
+		Method: cmp.Or(req.method, http.MethodPost), URL: req.URL, Host: req.host,
+		Header: req.Header, ContentLength: int64(len(req.Body)),
+	}
 	if len(req.Body) > 0 {
 		// net/http knows these two types, and so sends head and body together.
 		post.Body = io.NopCloser(bytes.NewReader(req.Body))
