@@ -19,7 +19,7 @@ const module = "github.com/hookline/hookline/"
 var layers = [][]string{
 	// These know nothing of the server.
 	{"resource", "signature", "brand", "clock", "fault", "jsonenc", "keyring", "mailer", "openapi", "openid", "pattern", "typo", "wake"},
-	{"client", "receive", "reference"},
+	{"awsapi", "client", "receive", "reference"},
 
 	// The domain's types and rules.
 	{"webhook"},
@@ -52,6 +52,7 @@ var layers = [][]string{
 	// Test helpers come last, so that nothing in the program can import them.
 	{"measure", "openid/openidtest", "testkit/skip"},
 	{"testdb"},
+	{"testkit/awstest"},
 	{"testkit"},
 	{"testkit/provider", "testkit/signed", "testkit/svixstandin", "dashboard/dashboardtest"},
 }
