@@ -50,8 +50,8 @@ var layers = [][]string{
 	{"cmd/hookline"},
 
 	// Test helpers come last, so that nothing in the program can import them.
-	{"measure", "openid/openidtest", "testkit/skip"},
-	{"testdb"},
+	{"measure", "openid/openidtest", "testkit/localtls", "testkit/skip"},
+	{"testdb", "testkit/kafkatest", "testkit/rabbittest"},
 	{"testkit/awstest"},
 	{"testkit"},
 	{"testkit/provider", "testkit/signed", "testkit/svixstandin", "dashboard/dashboardtest"},
