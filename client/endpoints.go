@@ -20,7 +20,7 @@ func (c *Client) CreateEndpoint(
 // only if it gives SigningSecret or GenerateSigningSecret: otherwise a repeat
 // would succeed without the secret that a lost response held.
 //
-// An endpoint that has a URL, Sources, a Filter or only some EventTypes needs
+// An endpoint that has a URL, a Destination, Sources, a Filter or only some EventTypes needs
 // them again. Headers and Auth are kept if nil, and removed if empty.
 func (c *Client) PutEndpoint(
 	ctx context.Context, workspace, id string, in resource.EndpointInput,
@@ -34,6 +34,11 @@ func (c *Client) PatchEndpoint(
 	ctx context.Context, workspace, id string, in resource.EndpointInput,
 ) (resource.Endpoint, error) {
 	return patch[resource.Endpoint](ctx, c, within(workspace, "/endpoints/{}", id), in)
+}
+
+// DestinationKinds describes the kinds of destination, and gives the external id for the workspace's IAM roles.
+func (c *Client) DestinationKinds(ctx context.Context, workspace string) (resource.DestinationKinds, error) {
+	return get[resource.DestinationKinds](ctx, c, within(workspace, "/destination-kinds"), nil)
 }
 
 // Endpoint returns an endpoint.

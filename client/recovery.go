@@ -16,7 +16,7 @@ func (c *Client) TestEndpointWith(ctx context.Context, workspace, id string, in 
 	return post[resource.TestResult](ctx, c, within(workspace, "/endpoints/{}/test", id), in)
 }
 
-// TestURL sends one test event to an unsaved URL.
+// TestURL sends one test event to an unsaved URL or destination.
 func (c *Client) TestURL(ctx context.Context, workspace string, in resource.URLTestInput) (resource.TestResult, error) {
 	return post[resource.TestResult](ctx, c, within(workspace, "/test"), in)
 }

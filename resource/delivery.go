@@ -63,7 +63,7 @@ type Delivery struct {
 // Result is how an attempt ended, or why a delivery ended without one.
 type Result struct {
 	StatusCode *int   `json:"status_code" doc:"Null when no response came."`
-	Cause      string `json:"cause" doc:"Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, payload, filter, erased or given_up."`
+	Cause      string `json:"cause" doc:"Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, erased or given_up."`
 	Message    string `json:"message" doc:"What happened, in words."`
 	DurationMS int64  `json:"duration_ms" doc:"How long the attempt took, in milliseconds."`
 }

@@ -18,7 +18,7 @@ const (
 
 // Destination is where an endpoint's deliveries go, in place of a URL. Each type uses some of the fields.
 type Destination struct {
-	Type string `json:"type" enum:"feed" doc:"The kind of destination. A feed is sent nothing: its owner reads it."`
+	Type string `json:"type" doc:"The kind of destination. A feed is sent nothing: its owner reads it."`
 
 	URL   string `json:"url,omitempty" doc:"A chat channel's webhook URL, or a broker's URL."`
 	Topic string `json:"topic,omitempty" doc:"The topic to publish to."`
@@ -47,4 +47,45 @@ type Destination struct {
 
 	ServiceAccountKey string `json:"service_account_key,omitempty" doc:"The JSON key file of a Google service account."`
 	ConnectionString  string `json:"connection_string,omitempty" doc:"The connection string of a Service Bus shared access policy."`
+}
+
+// What a field of a destination holds.
+const (
+	FieldText    = "text"
+	FieldList    = "list"
+	FieldBoolean = "boolean"
+)
+
+// DestinationKinds is what a workspace needs to know to choose a destination, and to prepare it.
+type DestinationKinds struct {
+	Data       []DestinationKind `json:"data" doc:"In order of type."`
+	ExternalID string            `json:"external_id" doc:"What the trust policy of a role_arn must require. It never changes."`
+}
+
+// DestinationKind describes one type of destination.
+type DestinationKind struct {
+	Type    string             `json:"type" doc:"What a destination of this kind has as its type."`
+	Title   string             `json:"title" doc:"Its name, for people."`
+	Summary string             `json:"summary" doc:"What arrives."`
+	Fields  []DestinationField `json:"fields" doc:"The fields that it takes, in the order of a form."`
+	Guide   []string           `json:"guide" doc:"Paragraphs on a message's layout, verifying it, and the service's limits."`
+	Rights  string             `json:"rights" doc:"The least that Hookline must be granted, in words."`
+	Policy  string             `json:"policy" doc:"A document or a command that grants it, if the service has one."`
+	Signed  bool               `json:"signed" doc:"Its messages carry a signature."`
+	Batches bool               `json:"batches" doc:"It takes an endpoint's batch setting."`
+	Offered bool               `json:"offered" doc:"The portal offers it. The API takes every kind."`
+}
+
+// DestinationField describes a field of a [Destination], as one kind uses it.
+type DestinationField struct {
+	Name      string   `json:"name" doc:"Its name in a destination."`
+	Type      string   `json:"type" enum:"text,list,boolean" doc:"What it holds."`
+	Label     string   `json:"label" doc:"Its name, for people."`
+	Help      string   `json:"help" doc:"What to put in it."`
+	Example   string   `json:"example" doc:"A value that it might have, or empty."`
+	Choices   []string `json:"choices,omitempty" doc:"The only values allowed. Left out if any is."`
+	Required  bool     `json:"required" doc:"It must be given."`
+	Multiline bool     `json:"multiline" doc:"It may hold line breaks."`
+	Secret    bool     `json:"secret" doc:"It is write-only. It is shown as ****, and giving **** keeps it."`
+	Routes    bool     `json:"routes" doc:"When it changes, the secrets must be given again."`
 }

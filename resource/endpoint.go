@@ -28,7 +28,7 @@ const (
 // not manage endpoints sees only its id, host, description and status.
 type Endpoint struct {
 	ID          string `json:"id" doc:"Its id."`
-	Host        string `json:"host" doc:"The host of its URL."`
+	Host        string `json:"host" doc:"The host of its URL, or the place that its destination names, such as a queue. Empty for a feed."`
 	Description string `json:"description" doc:"What people call it."`
 	Status      string `json:"status" enum:"enabled,failing,disabled" doc:"It is failing from a failed attempt until a success."`
 	*EndpointDetail
@@ -38,8 +38,8 @@ type Endpoint struct {
 type EndpointDetail struct {
 	UID                     string            `json:"uid,omitempty" doc:"A second name, which can change, and by which Svix's API finds it too."`
 	Metadata                map[string]string `json:"metadata,omitempty" doc:"Your own keys and values. Left out if there are none."`
-	URL                     string            `json:"url" doc:"Any password is masked. Empty for an endpoint that is read by the feed alone."`
-	Destination             *Destination      `json:"destination,omitempty" doc:"Set in place of a URL."`
+	URL                     string            `json:"url" doc:"Any password is masked. Empty for an endpoint that has a destination."`
+	Destination             *Destination      `json:"destination,omitempty" doc:"Set in place of a URL. Its secrets are shown as ****."`
 	EventTypes              []string          `json:"event_types" doc:"The types that it subscribes to: names, in which * stands for any run of characters."`
 	Sources                 []string          `json:"sources" doc:"The inbound sources whose events it gets, in place of published ones."`
 	Channels                []string          `json:"channels,omitempty" doc:"It gets only the events that share one of these. Left out if there are none."`
@@ -83,7 +83,7 @@ type Undelivered struct {
 // EndpointInput creates, replaces or changes an endpoint.
 type EndpointInput struct {
 	URL                   *string           `json:"url,omitempty" doc:"A new endpoint with neither this nor a destination is read by the feed alone."`
-	Destination           *Destination      `json:"destination,omitempty" doc:"In place of a URL. Changing to the feed drops the waiting deliveries."`
+	Destination           *Destination      `json:"destination,omitempty" doc:"In place of a URL, and given whole. A secret given as **** is kept. Changing to the feed drops the waiting deliveries."`
 	EventTypes            []string          `json:"event_types,omitzero" maxItems:"500" doc:"Names, in which * stands for any run of characters: order.*, *.created, or * alone."`
 	Sources               []string          `json:"sources,omitzero" nullable:"true" maxItems:"100" doc:"Receive these inbound sources' events, and no others."`
 	Channels              []string          `json:"channels,omitzero" nullable:"true" maxItems:"100" doc:"Receive only the events that share one of these. With none, channels make no difference."`

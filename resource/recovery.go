@@ -85,9 +85,11 @@ type TestInput struct {
 	Type string `json:"type,omitempty" doc:"Send this event type's example, instead of the profile's test event."`
 }
 
-// URLTestInput is an unsaved URL to send a test event to.
+// URLTestInput is an unsaved URL or destination to send a test event to.
 type URLTestInput struct {
-	URL            string            `json:"url" doc:"Where to send the test."`
+	URL            string            `json:"url,omitempty" doc:"Where to send the test."`
+	Destination    *Destination      `json:"destination,omitempty" doc:"In place of a URL."`
+	EndpointID     string            `json:"endpoint_id,omitempty" doc:"The endpoint whose stored secrets a **** in the destination stands for."`
 	SigningSecret  string            `json:"signing_secret,omitempty" doc:"The secret to sign it with."`
 	Headers        map[string]string `json:"headers,omitempty" maxProperties:"32" doc:"Sent with it, as an endpoint's are."`
 	Auth           *Auth             `json:"auth,omitempty" doc:"Used as an endpoint's is."`

@@ -33,6 +33,8 @@ func (a *API) endpointRoutes() {
 		s.RotateSecret)
 	handleAction(a, conditional(remove("removeSecret", endpointPath+"/secret", auth.Manage, "Turn signing off")),
 		s.RemoveSecret)
+	handle(a, get("listDestinationKinds", workspacePath+"/destination-kinds", auth.Read, "Describe the kinds of destination"),
+		func(c call, _ none) (resource.DestinationKinds, error) { return s.DestinationKinds(c.ctx, c.Scope) })
 	handleInput(a, post("previewFilter", workspacePath+"/filter-preview", auth.Payloads, "Try a filter on recent events"),
 		s.PreviewFilter)
 }

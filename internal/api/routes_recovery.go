@@ -11,7 +11,7 @@ func (a *API) recoveryRoutes() {
 		func(c call, in resource.TestInput) (resource.TestResult, error) {
 			return lingering(a, c, func() (resource.TestResult, error) { return s.TestEndpoint(c.ctx, c.Scope, c.id(), in) })
 		})
-	handle(a, post("testURL", workspacePath+"/test", auth.Manage, "Send a test event to an unsaved URL"),
+	handle(a, post("testURL", workspacePath+"/test", auth.Manage, "Send a test event to an unsaved URL or destination"),
 		func(c call, in resource.URLTestInput) (resource.TestResult, error) {
 			return lingering(a, c, func() (resource.TestResult, error) { return s.TestURL(c.ctx, c.Scope, in) })
 		})

@@ -67,6 +67,8 @@ type Config struct {
 	BrandColor     string   `group:"Portal" placeholder:"#RRGGBB" help:"The portal's accent colour."`
 	FrameAncestors []string `group:"Portal" placeholder:"ORIGIN" help:"Origins that may show the portal in an iframe."`
 
+	PortalDestinations []string `group:"Portal" placeholder:"TYPE" help:"Types of destination, such as sqs or slack, that the portal offers beside webhooks and the feed."`
+
 	SMTPURL  string `group:"Mail" name:"smtp-url" placeholder:"URL" help:"smtp://user:password@host:587, or smtps:// for TLS from the start."`
 	SMTPFrom string `group:"Mail" name:"smtp-from" placeholder:"ADDRESS" help:"The sender of mail."`
 

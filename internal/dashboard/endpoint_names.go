@@ -27,7 +27,7 @@ func nameEndpoints(endpoints []*webhook.Endpoint, withPaths bool) map[string]str
 		if err != nil {
 			u = &url.URL{}
 		}
-		names[e.PublicID] = cmp.Or(e.Description, u.Host, e.PublicID)
+		names[e.PublicID] = cmp.Or(e.Description, e.Host(), e.PublicID)
 		if withPaths && e.Description == "" {
 			paths[e.PublicID] = u.EscapedPath()
 		}

@@ -115,13 +115,21 @@ var explanations = map[webhook.Cause]explanation{
 	webhook.CauseRefused:  {"Connection refused", "Check that your server is running, and listening on that port."},
 	webhook.CauseTLS:      {"TLS failed", "Check that the certificate is current, is for this host, and comes with its whole chain."},
 	webhook.CauseBlocked:  {"Address blocked", "Requests never go to private or internal addresses. Use a public one."},
-	webhook.CauseAuth:     {"No OAuth2 token", "Check the endpoint's token URL, client id and client secret."},
+	webhook.CauseAuth:     {"Credentials not accepted", "Check the endpoint's credentials, and that they have not expired or been revoked."},
 	webhook.CauseNetwork:  {"Connection broken", "Check any firewall, proxy or load balancer in front of your server."},
 	webhook.CausePayload:  {"Data does not fit", "The event's data cannot be put in the body that this endpoint expects."},
 	webhook.CauseFilter:   {"Stopped by the filter", "A replay has the endpoint's filter judge the event again."},
 	webhook.CauseErased:   {"Event erased", "There is nothing left to send."},
 	webhook.CauseUnknown:  {"Cause not on record", ""},
 	webhook.CauseGivenUp:  {"Given up", "It can still be retried or replayed."},
+
+	webhook.CauseDenied:      {"Not allowed", "The credentials are good, but lack a right. The endpoint's form shows what to grant."},
+	webhook.CauseNotFound:    {"Destination not found", "Check its name and its region, and that it has not been deleted."},
+	webhook.CauseUnroutable:  {"No queue took it", "Bind a queue to the exchange with a key that matches the routing key."},
+	webhook.CauseThrottled:   {"Throttled", "Raise the service's quota, or give the endpoint a rate limit."},
+	webhook.CauseUnavailable: {"Service unavailable", "The service failed. If that lasts, check its health."},
+	webhook.CauseTooLarge:    {"Too large", "The message is over the service's limit. A transform can make it smaller."},
+	webhook.CauseRejected:    {"Rejected", "The service refused the message. Its reply should say why."},
 }
 
 const (

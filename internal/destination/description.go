@@ -21,6 +21,14 @@ type Description struct {
 	Batches bool
 }
 
+// RightsFor returns the least that Hookline must be granted, which is nothing for a kind that does not say.
+func (d Description) RightsFor(s resource.Destination) Rights {
+	if d.Rights == nil {
+		return Rights{}
+	}
+	return d.Rights(s)
+}
+
 // Field is a field of [resource.Destination] that a kind uses. The kind refuses any other.
 type Field struct {
 	Name    string // in JSON

@@ -8,8 +8,10 @@ package destination
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/hookline/hookline/internal/egress"
@@ -19,7 +21,8 @@ import (
 )
 
 // Kind is one kind of destination. Its methods are called concurrently, and its
-// errors come from [webhook.Invalid], so that they name the field at fault.
+// errors come from [webhook.Invalid], so that they name the field at fault, as "topic".
+// The service puts "destination." before that.
 type Kind interface {
 	// Describe returns what the kind's form, validation and documentation are made from.
 	Describe() Description
@@ -90,6 +93,11 @@ func (k Kinds) Of(e *webhook.Endpoint) Kind {
 		return k[webhook.DestinationHTTP]
 	}
 	return k[e.Destination]
+}
+
+// Types returns, in order, what a destination's type may be. A webhook is not among them: it has a URL instead.
+func (k Kinds) Types() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(k)), func(name string) bool { return name == webhook.DestinationHTTP })
 }
 
 // Close closes every sender.

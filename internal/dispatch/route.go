@@ -18,7 +18,7 @@ var (
 type Route struct {
 	workspace *webhook.Workspace
 	endpoint  *webhook.Endpoint  // nil for callbacks
-	url       *url.URL           // the endpoint's URL
+	url       *url.URL           // the endpoint's URL, if it has one
 	sender    destination.Sender // nil for a kind that is not sent to
 	// profile is the present version, or nil if this node's configuration lacks it.
 	profile *profile.Profile
@@ -38,7 +38,9 @@ func (d *Dispatcher) Route(w *webhook.Workspace, e *webhook.Endpoint) Route {
 		}
 		return r
 	}
-	r.url, _ = webhook.UnmaskUserinfo(e.URL, e.Credentials.Userinfo) // The URL was checked when it was saved.
+	if e.URL != "" {
+		r.url, _ = webhook.UnmaskUserinfo(e.URL, e.Credentials.Userinfo) // The URL was checked when it was saved.
+	}
 	r.profile = d.store.PresentProfile(e.Profile)
 	switch {
 	case kind == nil:

@@ -230,16 +230,20 @@ func (r Route) send(
 	}
 	header := signer.Header(message, body, now, keys)
 	forward(header, event.Headers, signer, credentials)
-	policy := egress.Policy{Networks: r.workspace.Networks, PublicHTTP: p.AllowPublicHTTP}
+	policy := egress.Policy{Networks: r.workspace.Networks, PublicHTTP: p.AllowPublicHTTP && u != nil}
 	ctx = share.WithTenant(ctx, share.Tenant(r.workspace.PublicID))
-	outcome = r.sender.Send(ctx,
-		destination.Target{URL: u, Credentials: credentials, Profile: signer, Policy: policy},
+	target := destination.Target{URL: u, Settings: credentials.Settings(), Credentials: credentials, Profile: signer, Policy: policy}
+	outcome = r.sender.Send(ctx, target,
 		destination.Message{
 			ID: message.ID, Type: message.Type, Subject: message.Subject, Sequence: message.Sequence, Time: message.Time,
 			DeduplicationID: deduplicationID(d, message.ID), Header: header, Body: body, Timeout: p.Timeout,
 		})
+	outcome = destination.Conceal(r.sender, target, outcome)
 	if outcome.Verdict() == webhook.OwnFault {
 		return outcome, errors.New(outcome.Message)
+	}
+	if u == nil { // A profile's statuses are for webhooks. A service may respond with 200 and still refuse a message.
+		return outcome, nil
 	}
 	return p.Judge(outcome, r.acceptStatuses()...), nil
 }

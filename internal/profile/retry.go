@@ -39,14 +39,28 @@ func (p *Profile) NextAttempt(o webhook.Outcome, attempt int, now time.Time, ran
 	if asked, ok := parseRetryAfter(o.RetryAfter, now); ok && r.RetryAfter {
 		wait = min(max(asked, delay), 2*delay)
 	}
-	if o.StatusCode == http.StatusTooManyRequests || o.Cause == webhook.CauseTimeout {
+	if o.StatusCode == http.StatusTooManyRequests || o.Cause == webhook.CauseThrottled || o.Cause == webhook.CauseTimeout {
 		wait = max(wait, r.Floor)
 	}
 	return now.Add(wait), true
 }
 
+// likeStatus gives, for each cause that a service reports, the status under which a profile lists it.
+var likeStatus = map[webhook.Cause]int{
+	webhook.CauseRejected:    http.StatusBadRequest,
+	webhook.CauseDenied:      http.StatusForbidden,
+	webhook.CauseNotFound:    http.StatusNotFound,
+	webhook.CauseUnroutable:  http.StatusNotFound,
+	webhook.CauseTooLarge:    http.StatusRequestEntityTooLarge,
+	webhook.CauseThrottled:   http.StatusTooManyRequests,
+	webhook.CauseUnavailable: http.StatusServiceUnavailable,
+}
+
 func (r Retry) covers(o webhook.Outcome) bool {
 	listed := func(kind string) bool { return slices.Contains(r.When, kind) }
+	if status, ok := likeStatus[o.Cause]; ok {
+		return listed("any") || Statuses(r.When).Has(status)
+	}
 	switch o.Cause {
 	case "", webhook.CausePayload, webhook.CauseErased, webhook.CauseGivenUp:
 		return false // It was delivered, or it never can be sent.

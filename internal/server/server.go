@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -149,6 +150,11 @@ func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (pa
 	parts.Telemetry.WatchResolver(parts.Egress.ResolverDown)
 	destinations := kinds.New(parts.Egress)
 	s.onStop(destinations.Close)
+	for _, name := range cfg.PortalDestinations {
+		if types := destinations.Types(); !slices.Contains(types, name) {
+			return parts, fmt.Errorf("--portal-destinations: %q is none of %s", name, strings.Join(types, ", "))
+		}
+	}
 
 	storage := store.Options{Options: sqldb.Options{Clock: opts.Clock, Log: parts.Log}, Shares: parts.Shares}
 	if parts.Store, err = OpenStore(ctx, cfg, storage); err != nil {

@@ -48,6 +48,13 @@ func (s *Service) guardEndpoint(ctx context.Context, w *webhook.Workspace, e *we
 	if err != nil {
 		return err
 	}
+	if settings := e.Credentials.Destination; settings != nil {
+		if in.Destination == nil {
+			return nil
+		}
+		target := destination.Target{Settings: *settings, Policy: egress.Policy{Networks: w.Networks}}
+		return webhook.Within("destination", kind.Guard(ctx, target))
+	}
 	changed := destination.Target{Policy: policy(w, s.profiles[e.Profile])}
 	if e.URL != "" && (in.URL != nil || in.Profile != nil) {
 		if changed.URL, err = s.parseURL("url", e.URL); err != nil {
@@ -60,24 +67,33 @@ func (s *Service) guardEndpoint(ctx context.Context, w *webhook.Workspace, e *we
 	return kind.Guard(ctx, changed)
 }
 
-func asksForFeed(in resource.EndpointInput) bool {
-	return in.Destination != nil && in.Destination.Type == resource.DestinationFeed
-}
-
-// applyDestination sets an endpoint's kind, its URL and the write-only values that go to
-// that URL. Those never follow a URL to another origin: whoever may edit the URL
-// could otherwise read them by pointing it at a server of their own.
-func (s *Service) applyDestination(e, before *webhook.Endpoint, in resource.EndpointInput, p store.Profile) error {
-	stored := before.Credentials
-	c := &e.Credentials
-	if asksForFeed(in) {
-		if in.URL != nil {
+// applyDestination sets where an endpoint's deliveries go, and the write-only values that go with them.
+func (s *Service) applyDestination(w *webhook.Workspace, e, before *webhook.Endpoint, in resource.EndpointInput) error {
+	if in.Destination != nil {
+		if in.URL != nil && *in.URL != "" { // A GET shows an empty one.
 			return webhook.Invalid("destination", "cannot be given together with url")
 		}
-		e.Destination = webhook.DestinationFeed
-		e.URL = ""
-		e.Credentials = webhook.Credentials{} // They belonged to the URL's origin.
+		in.URL = nil
+		if err := s.applySettings(w, e, before, *in.Destination); err != nil {
+			return webhook.Within("destination", err)
+		}
 	}
+	switch {
+	case in.URL == nil && e.Shown != nil:
+		e.AcceptStatuses = nil
+		return refuseWebhookFields(e, in)
+	case in.URL != nil && before.Shown != nil:
+		e.LeaveDestination()
+	}
+	return s.applyURL(e, before, in)
+}
+
+// applyURL sets an endpoint's URL and the write-only values that go to
+// that URL. Those never follow a URL to another origin: whoever may edit the URL
+// could otherwise read them by pointing it at a server of their own.
+func (s *Service) applyURL(e, before *webhook.Endpoint, in resource.EndpointInput) error {
+	stored := before.Credentials
+	c := &e.Credentials
 	sameOrigin := true
 	if in.URL != nil {
 		if *in.URL == "" {
@@ -140,7 +156,7 @@ func (s *Service) applyDestination(e, before *webhook.Endpoint, in resource.Endp
 	if err != nil {
 		return err
 	}
-	return kind.Check(destination.Target{Credentials: *c, Profile: p.Profile})
+	return kind.Check(destination.Target{Credentials: *c, Profile: s.profiles[e.Profile].Profile})
 }
 
 // markReadable notes which headers are no secret. A stored value stays as it was, so none that is write-only becomes readable.

@@ -62,7 +62,7 @@ func (s *Service) buildEndpoint(scope Scope, draft endpointDraft) (built builtEn
 		e.Check(),
 		checkEndpointNames(scope.Workspace, built, before),
 		s.checkSubscriptions(e, p, draft),
-		s.applyDestination(e, before, in, p),
+		s.applyDestination(scope.Workspace, e, before, in),
 	)
 	if err != nil {
 		return built, err
@@ -91,7 +91,9 @@ func checkEndpointNames(w *webhook.Workspace, e builtEndpoint, before *webhook.E
 func checkOmissions(before *webhook.Endpoint, draft endpointDraft) error {
 	switch in := draft.in; {
 	case !draft.replace, draft.whole:
-	case !before.FeedOnly() && in.URL == nil && !asksForFeed(in):
+	case before.Shown != nil && in.URL == nil && in.Destination == nil:
+		return webhook.Invalid("destination", "is required, since the endpoint has one; a secret given as %s is kept", webhook.Mask)
+	case !before.FeedOnly() && in.URL == nil && in.Destination == nil:
 		return webhook.Invalid("url",
 			`is required; to stop sending and drop the waiting deliveries, give "destination":{"type":"feed"}`)
 	case len(before.Sources) > 0 && in.Sources == nil:

@@ -3,7 +3,6 @@ package service
 import (
 	"context"
 	"errors"
-	"net/url"
 	"reflect"
 
 	"github.com/hookline/hookline/internal/auth"
@@ -93,7 +92,9 @@ func (s *Service) saveEndpoint(
 		counts, _ := s.countUndelivered(ctx, []*webhook.Endpoint{built.Endpoint})
 		out.Undelivered = describeUndelivered(counts[built.ID])
 	}
-	out.SigningSecret = built.generatedSecret
+	if !s.DescribeKind(built.Destination).Unsigned {
+		out.SigningSecret = built.generatedSecret
+	}
 	return out, built.created, nil
 }
 
@@ -193,11 +194,7 @@ func (s *Service) endpointDescriber(
 
 // Outline returns the fields that identify an endpoint. It reads nothing from the database.
 func Outline(e *webhook.Endpoint) resource.Endpoint {
-	out := resource.Endpoint{ID: e.PublicID, Description: e.Description}
-	if u, err := url.Parse(e.URL); err == nil {
-		out.Host = u.Host
-	}
-	return out
+	return resource.Endpoint{ID: e.PublicID, Host: e.Host(), Description: e.Description}
 }
 
 func (s *Service) describeEndpoint(scope Scope, e *webhook.Endpoint, traffic store.Traffic) resource.Endpoint {

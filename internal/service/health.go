@@ -258,7 +258,7 @@ func disable(e *store.Edit, endpoint *webhook.Endpoint, reason, message string) 
 
 // nameOf names an endpoint without its URL's path and query, which may hold a token.
 func nameOf(e *webhook.Endpoint) string {
-	if host := Outline(e).Host; host != "" {
+	if host := e.Host(); host != "" {
 		return fmt.Sprintf("%s (%s)", e.PublicID, host)
 	}
 	return e.PublicID

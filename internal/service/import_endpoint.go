@@ -91,8 +91,8 @@ func (im *importer) checkImported(w *store.ImportedWorkspace, in resource.Import
 		return webhook.Invalid("generate_signing_secret", "cannot be true in an import, which would show the secret to nobody")
 	case generate == nil && in.SigningSecret == nil && !slices.Contains(in.Missing, resource.MissingSigningSecret):
 		return webhook.Invalid("signing_secret", `is required; for an unsigned endpoint give "generate_signing_secret":false`)
-	case in.URL == nil:
-		return webhook.Invalid("url", "is required")
+	case in.URL == nil && in.Destination == nil:
+		return webhook.Invalid("url", "is required, or else a destination")
 	case in.CreatedBy != nil || in.Sources != nil:
 		return webhook.Invalid(either(in.Sources != nil, "sources", "created_by"), "cannot be imported; set it afterwards")
 	}
@@ -139,6 +139,12 @@ func (im *importer) build(ctx context.Context, w *webhook.Workspace, in resource
 		}
 		e.Signing = webhook.Signing{Secret: secret}
 	}
+	// With no time for a lookup, a destination's host or a token URL is judged as one whose name does not resolve yet.
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	if in.Destination != nil {
+		return e, im.guardEndpoint(ctx, w, e, in.EndpointInput)
+	}
 	u, err := im.parseURL("url", *in.URL)
 	if err != nil {
 		return nil, err
@@ -146,9 +152,6 @@ func (im *importer) build(ctx context.Context, w *webhook.Workspace, in resource
 	if err := im.egress.CheckLiteral(u, policy(w, p)); err != nil {
 		return nil, webhook.Invalid("url", "%v", err)
 	}
-	// With no time for a lookup, a token URL is judged as one whose name does not resolve yet.
-	ctx, cancel := context.WithCancel(ctx)
-	cancel()
 	if err := im.egress.CheckAuth(ctx, e.Credentials.Auth, policy(w, p)); err != nil {
 		return nil, webhook.Invalid("auth", "%v", err)
 	}

@@ -94,7 +94,7 @@ func (s *Service) publishTest(ctx context.Context, p *store.Publication) error {
 	return s.store.PublishTest(ctx, p)
 }
 
-// TestURL is TestEndpoint for a URL that is not saved. Nothing is logged.
+// TestURL is TestEndpoint for a URL or a destination that is not saved. Nothing is logged.
 func (s *Service) TestURL(ctx context.Context, scope Scope, in resource.URLTestInput) (out resource.TestResult, err error) {
 	if err := validate.Input(in); err != nil {
 		return out, err
@@ -110,12 +110,21 @@ func (s *Service) TestURL(ctx context.Context, scope Scope, in resource.URLTestI
 	if err != nil {
 		return out, err
 	}
-	if in.URL == "" {
-		return out, webhook.Invalid("url", "is required")
+	if in.URL == "" && (in.Destination == nil || in.Destination.Type == resource.DestinationFeed) {
+		return out, webhook.Invalid("url", "is required, or else a destination that is sent to")
 	}
-	given := resource.EndpointInput{URL: &in.URL, Headers: in.Headers, Auth: in.Auth, AcceptStatuses: in.AcceptStatuses}
+	before := &webhook.Endpoint{}
+	if in.EndpointID != "" {
+		saved, err := findEndpoint(w, in.EndpointID)
+		if err != nil {
+			return out, err
+		}
+		before.Credentials.Destination = saved.Credentials.Destination
+	}
+	given := resource.EndpointInput{URL: &in.URL, Destination: in.Destination,
+		Headers: in.Headers, Auth: in.Auth, AcceptStatuses: in.AcceptStatuses}
 	endpoint.Apply(given)
-	if err := cmp.Or(endpoint.Check(), s.applyDestination(endpoint, &webhook.Endpoint{}, given, p)); err != nil {
+	if err := cmp.Or(endpoint.Check(), s.applyDestination(w, endpoint, before, given)); err != nil {
 		return out, err
 	}
 	if in.SigningSecret != "" || !p.AllowUnsigned {
@@ -128,7 +137,7 @@ func (s *Service) TestURL(ctx context.Context, scope Scope, in resource.URLTestI
 	}
 	wait, err := throttle.Count(ctx, s.store, fmt.Sprint("url test ", w.ID), urlTestsPerHour, time.Hour)
 	if err != nil || wait > 0 {
-		return out, cmp.Or(err, webhook.Throttled(wait, "a workspace may test %d unsaved URLs an hour", urlTestsPerHour))
+		return out, cmp.Or(err, webhook.Throttled(wait, "a workspace may test %d unsaved URLs or destinations an hour", urlTestsPerHour))
 	}
 	d, _, err := s.testDelivery(ctx, scope, endpoint, "")
 	if err != nil {
@@ -182,7 +191,10 @@ func describeTest(result *store.Result) resource.TestResult {
 	out := resource.TestResult{
 		Delivered: a.Succeeded(), StatusCode: webhook.Nullable(a.StatusCode), ResponseBody: string(a.Body), Message: a.Message,
 	}
-	if out.Delivered {
+	switch {
+	case out.Delivered && a.StatusCode == 0:
+		out.Message = "the service accepted the message"
+	case out.Delivered:
 		out.Message = fmt.Sprintf("the receiver responded with %d %s", a.StatusCode, http.StatusText(a.StatusCode))
 	}
 	return out

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -127,7 +128,8 @@ func (in *Import) Workspace(id, profile string) *ImportedWorkspace {
 	if w := in.workspaces[id]; w != nil {
 		return w
 	}
-	return in.add(&webhook.Workspace{ID: webhook.WorkspaceID(in.tx.NewID()), PublicID: id, Profile: profile})
+	return in.add(&webhook.Workspace{ID: webhook.WorkspaceID(in.tx.NewID()), PublicID: id, Profile: profile,
+		ExternalID: rand.Text()})
 }
 
 func (in *Import) add(w *webhook.Workspace) *ImportedWorkspace {

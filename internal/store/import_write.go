@@ -13,7 +13,7 @@ import (
 var (
 	importWorkspaces = sqldb.BulkInsert("hookline.workspaces",
 		"id bigint, public_id text, name text, profile text, endpoint_limit bigint, publish_limit bigint, allowed_networks text, "+
-			"self_service boolean, uid text, metadata text, rate_limit bigint", "")
+			"self_service boolean, uid text, metadata text, rate_limit bigint, external_id text", "")
 	importRecords = sqldb.BulkInsert("hookline.imports",
 		"workspace bigint, endpoint_id text, lane bigint, stamp bigint, position bigint, held boolean, missing text",
 		`ON CONFLICT (workspace, endpoint_id) DO UPDATE SET
@@ -44,7 +44,7 @@ func (t *Tx) importWorkspace(w *ImportedWorkspace) {
 	switch created, updated := w.Outcome(); {
 	case created:
 		t.Add(importWorkspaces, w.ID, w.PublicID, w.Name, w.Profile, w.EndpointLimit, w.PublishLimit, sqldb.ToJSON(w.Networks),
-			w.SelfService, w.UID, sqldb.ToJSON(w.Metadata), w.RateLimit)
+			w.SelfService, w.UID, sqldb.ToJSON(w.Metadata), w.RateLimit, w.ExternalID)
 	case updated:
 		w.EditedAt = webhook.NextEdit(w.UpdatedAt(), t.now)
 		(&Edit{t, w.Workspace}).SaveWorkspace()

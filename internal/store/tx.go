@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"time"
 
 	"github.com/hookline/hookline/internal/sqldb"
@@ -97,8 +98,8 @@ func (s *Store) Edit(ctx context.Context, workspace webhook.WorkspaceID, actor s
 
 // EnsureWorkspace holds a workspace, which it creates under a profile if need be.
 func (t *Tx) EnsureWorkspace(id, profile string) (edit *Edit, created bool, err error) {
-	inserted := t.Exec(`INSERT INTO hookline.workspaces (id, public_id, name, profile, endpoint_limit, allowed_networks)
-		VALUES ($1, $2, '', $3, 0, '[]') ON CONFLICT (public_id) DO NOTHING`, t.NewID(), id, profile)
+	inserted := t.Exec(`INSERT INTO hookline.workspaces (id, public_id, name, profile, endpoint_limit, allowed_networks, external_id)
+		VALUES ($1, $2, '', $3, 0, '[]', $4) ON CONFLICT (public_id) DO NOTHING`, t.NewID(), id, profile, rand.Text())
 	edit, err = t.edit(`public_id = $1`, id)
 	return edit, inserted > 0, err
 }

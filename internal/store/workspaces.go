@@ -95,7 +95,7 @@ const revisedEndpoints = `workspace = w.id AND e.revision >= $5 AND (e.deleted_a
 // selectWorkspaces leaves PostgreSQL no join to choose: it would take longer to
 // plan them than to run them, and with stale statistics read whole tables.
 const selectWorkspaces = `SELECT w.id, w.public_id, w.revision, w.name, w.profile, w.endpoint_limit, w.publish_limit,
-		w.allowed_networks, w.self_service, w.uid, w.metadata, w.rate_limit, w.updated_at,
+		w.allowed_networks, w.self_service, w.uid, w.metadata, w.rate_limit, w.external_id, w.updated_at,
 		(SELECT sealed FROM hookline.secrets WHERE owner = w.id AND kind = $2),
 		coalesce(e.id, 0), coalesce(e.public_id, ''), coalesce(e.revision, 0), coalesce(e.destination, ''), coalesce(e.url, ''),
 		coalesce(e.profile, ''), coalesce(e.disabled_reason, ''), coalesce(e.paused, FALSE), coalesce(e.ordering, ''),
@@ -125,7 +125,8 @@ func (s *Store) loadWorkspaces(c sqldb.Conn, ids []string, known *webhook.Worksp
 		var callback, signing, credentials []byte
 		var deletedAt time.Time
 		err := row.Scan(&w.ID, &w.PublicID, &w.Revision, &w.Name, &w.Profile, &w.EndpointLimit, &w.PublishLimit,
-			sqldb.FromJSON(&w.Networks), &w.SelfService, &w.UID, sqldb.FromJSON(&w.Metadata), &w.RateLimit, &w.EditedAt, &callback,
+			sqldb.FromJSON(&w.Networks), &w.SelfService, &w.UID, sqldb.FromJSON(&w.Metadata), &w.RateLimit,
+			&w.ExternalID, &w.EditedAt, &callback,
 			&e.ID, &e.PublicID, &e.Revision, &e.Destination, &e.URL, &e.Profile, &e.DisabledReason, &e.Paused, &e.Ordering,
 			sqldb.FromJSON(&e.Settings), &e.UpdatedAt, &deletedAt, &signing, &credentials)
 		if found[w.PublicID] == nil {

@@ -80,6 +80,9 @@ func (a *API) endpointInput(c call, before *webhook.Endpoint, in endpointIn) (ou
 	if in.Disabled.Given {
 		out.Enabled = new(!in.Disabled.Value)
 	}
+	if before.Place != "" && in.URL.Value == before.Place { // The caller has sent back what it was shown.
+		out.URL = nil
+	}
 	switch {
 	case in.URL.Given && in.URL.Value == "":
 		return out, webhook.Invalid("url", "is required")
@@ -146,8 +149,10 @@ type endpointOut struct {
 	throttleOut
 }
 
-func describeEndpoint(id, description string, d *resource.EndpointDetail) endpointOut {
-	out := endpointOut{ID: id, UID: webhook.Nullable(d.UID), URL: d.URL, Description: description, Disabled: !d.Enabled,
+// describeEndpoint shows a destination by its place, since Svix knows only URLs.
+func describeEndpoint(id, description, place string, d *resource.EndpointDetail) endpointOut {
+	out := endpointOut{ID: id, UID: webhook.Nullable(d.UID), URL: cmp.Or(d.URL, place), Description: description,
+		Disabled: !d.Enabled,
 		Metadata: orEmpty(d.Metadata), Version: 1, CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt,
 		throttleOut: describeThrottle(d.RateLimit)}
 	if !slices.Contains(d.EventTypes, "*") {
@@ -161,14 +166,14 @@ func describeEndpoint(id, description string, d *resource.EndpointDetail) endpoi
 }
 
 func describeStored(e *webhook.Endpoint) endpointOut {
-	return describeEndpoint(e.PublicID, e.Description, e.Detail())
+	return describeEndpoint(e.PublicID, e.Description, e.Place, e.Detail())
 }
 
 func describeSaved(e resource.Endpoint, err error) (endpointOut, error) {
 	if err != nil {
 		return endpointOut{}, renamed(err, "signing_secret", "secret")
 	}
-	return describeEndpoint(e.ID, e.Description, e.EndpointDetail), nil
+	return describeEndpoint(e.ID, e.Description, e.Host, e.EndpointDetail), nil
 }
 
 func listEndpoints(c call, _ none) (empty list[endpointOut], _ error) {

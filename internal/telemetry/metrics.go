@@ -51,7 +51,9 @@ func newMetrics() *metrics {
 	// A series that starts at zero lets an alert see its first increase.
 	m.succeeded = m.attempts.WithLabelValues(outcomeSuccess)
 	for _, cause := range []webhook.Cause{webhook.CauseStatus, webhook.CauseRedirect, webhook.CauseTimeout, webhook.CauseDNS,
-		webhook.CauseRefused, webhook.CauseTLS, webhook.CauseBlocked, webhook.CauseAuth, webhook.CauseNetwork} {
+		webhook.CauseRefused, webhook.CauseTLS, webhook.CauseBlocked, webhook.CauseAuth, webhook.CauseNetwork,
+		webhook.CauseDenied, webhook.CauseNotFound, webhook.CauseUnroutable, webhook.CauseThrottled, webhook.CauseUnavailable,
+		webhook.CauseTooLarge, webhook.CauseRejected} {
 		m.attempts.WithLabelValues(string(cause))
 	}
 	for _, status := range []string{"400", "409", "413", "422", "429", "500", "503"} {

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"net/url"
 	"reflect"
+	"strings"
 )
 
 // ChangedFrom names the fields of the API in which an endpoint differs from its earlier state.
@@ -28,7 +29,6 @@ func (e *Endpoint) State() State {
 		headerNames[name] = Mask
 	}
 	state := State{
-		"destination":      e.Destination,
 		"url":              Masked{Value: [2]string{e.URL, c.Userinfo}, StandIn: originOf(e.URL)},
 		"headers":          Masked{Value: c.Headers, StandIn: headerNames},
 		"readable_headers": c.ReadableHeaders,
@@ -45,6 +45,11 @@ func (e *Endpoint) State() State {
 	}
 	for field, value := range reflect.ValueOf(e.Settings).Fields() {
 		state[jsonName(field)] = value.Interface()
+	}
+	delete(state, "place") // It follows from the destination.
+	state["destination"] = Masked{
+		Value:   []any{e.Destination, e.Shown, c.Destination},
+		StandIn: strings.TrimSpace(e.Destination + " " + e.Place),
 	}
 	return state
 }

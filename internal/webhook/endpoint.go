@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"net/url"
 	"slices"
 	"time"
 
@@ -37,6 +38,22 @@ func DisabledByPerson(reason string) bool {
 
 // FeedOnly reports whether nothing is sent to the endpoint, because its owner reads the feed.
 func (e *Endpoint) FeedOnly() bool { return e.Destination == DestinationFeed }
+
+// LeaveDestination forgets where deliveries went, and the credentials that went with them.
+func (e *Endpoint) LeaveDestination() {
+	e.URL = ""
+	e.Shown = nil
+	e.Place = ""
+	e.Credentials = Credentials{}
+}
+
+// Host says where the endpoint's deliveries go, in words that hold no secret. It is empty for a feed.
+func (e *Endpoint) Host() string {
+	if u, err := url.Parse(e.URL); err == nil && u.Host != "" {
+		return u.Host
+	}
+	return e.Place
+}
 
 // Unreadable reports whether a secret that requests need will not decrypt.
 func (e *Endpoint) Unreadable() bool { return e.Signing.Unreadable || e.Credentials.Unreadable }
@@ -98,12 +115,14 @@ func (s Signing) Rotate(secret string, grace time.Duration, now time.Time) Signi
 	return Signing{Secret: secret, Previous: s.Secret, PreviousUntil: now.Add(grace).Truncate(time.Millisecond)}
 }
 
-// Credentials are the write-only values that go to a URL's origin. They are
+// Credentials are the write-only values that go to a URL's origin, or to a destination. They are
 // stored sealed, as JSON.
 type Credentials struct {
 	Userinfo string            `json:"userinfo,omitempty"` // as the URL had it
 	Headers  map[string]string `json:"headers,omitempty"`
 	Auth     resource.Auth     `json:"auth,omitzero"`
+	// Destination holds all of a destination's settings, so that its secrets are sealed together with where they go.
+	Destination *resource.Destination `json:"destination,omitempty"`
 	// ReadableHeaders names, in order, the headers that were given as no secret.
 	ReadableHeaders []string `json:"readable_headers,omitempty"`
 	// Unreadable is set in place of a stored value that will not decrypt.
@@ -112,7 +131,13 @@ type Credentials struct {
 
 // Empty reports whether there is nothing to store.
 func (c Credentials) Empty() bool {
-	return c.Userinfo == "" && len(c.Headers) == 0 && c.Auth == resource.Auth{} && !c.Unreadable
+	return c.Userinfo == "" && len(c.Headers) == 0 && c.Auth == resource.Auth{} && c.Destination == nil && !c.Unreadable
+}
+
+// Settings returns the destination's settings, which are empty for a URL.
+func (c Credentials) Settings() (settings resource.Destination) {
+	Set(&settings, c.Destination)
+	return settings
 }
 
 // AllHeadersReadable reports whether there are headers, none of which is write-only.

@@ -30,6 +30,10 @@ type Settings struct {
 	// UID is a second name, which can change.
 	UID      string            `json:"uid,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// Shown is the destination's settings with their secrets masked, and Place names where they lead.
+	// A URL and a feed have neither.
+	Shown *resource.Destination `json:"destination,omitempty"`
+	Place string                `json:"place,omitempty"`
 }
 
 // DefaultSettings returns the settings of an endpoint that was given none.
@@ -111,6 +115,7 @@ func (e *Endpoint) Detail() *resource.EndpointDetail {
 		UID:                     e.UID,
 		Metadata:                e.Metadata,
 		URL:                     e.URL,
+		Destination:             e.Shown,
 		EventTypes:              e.EventTypes,
 		Sources:                 append([]string{}, e.Sources...),
 		Channels:                e.Channels,

@@ -14,6 +14,7 @@ type Workspace struct {
 	ID            WorkspaceID
 	PublicID      string
 	UID           string // a second name, which can change; may be empty
+	ExternalID    string // what its customer's IAM roles require; random, and never changed
 	Metadata      map[string]string
 	Revision      int64 // the highest that any of its endpoints has had
 	Name          string

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -164,21 +165,23 @@ func deliveriesAt(c sqldb.Conn, workspace webhook.WorkspaceID, places []webhook.
 	}
 	type row struct {
 		webhook.BrowsedDelivery
-		first store.FirstAttempt
+		settings struct{ Place string }
+		first    store.FirstAttempt
 	}
 	rows, err := sqldb.Map[int64](c.Query(`SELECT d.id, d.lane, p.public_id, p.url, d.event, d.kind, d.status, d.attempts, d.due_at,
-			d.resent, `+store.FirstAttemptColumns+`
+			d.resent, CASE WHEN p.url = '' THEN p.settings ELSE '{}' END, `+store.FirstAttemptColumns+`
 		FROM (SELECT *, status <> 'delivered' AND `+store.Resent+` AS resent FROM hookline.deliveries
 			WHERE id = ANY($1) AND workspace + 0 = $2) d
 		JOIN hookline.endpoints p ON p.id = d.lane`,
 		webhook.Map(places, func(place webhook.Cursor) int64 { return place.ID }), workspace),
 		func(d *row) []any {
-			return append([]any{&d.Lane, &d.Endpoint, &d.URL, &d.Event, &d.Kind, &d.Status, &d.Attempts, &d.DueAt, &d.Resent},
-				d.first.Columns()...)
+			return append([]any{&d.Lane, &d.Endpoint, &d.URL, &d.Event, &d.Kind, &d.Status, &d.Attempts, &d.DueAt, &d.Resent,
+				sqldb.FromJSON(&d.settings)}, d.first.Columns()...)
 		})
 	for _, place := range places {
 		if d, kept := rows[place.ID]; kept && err == nil {
 			d.Place = place
+			d.URL = cmp.Or(d.URL, d.settings.Place)
 			d.First, err = d.first.Of(d.ID())
 			found = append(found, d.BrowsedDelivery)
 		}

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -86,6 +85,7 @@ func (r *Reader) BehindEndpoints(ctx context.Context) ([]webhook.FailingEndpoint
 func (r *Reader) describeLanes(ctx context.Context, lanes string, each int64) (all []webhook.FailingEndpoint, _ error) {
 	// This leaves PostgreSQL no order to choose. With stale statistics it would list the troubled again for each endpoint.
 	err := r.counted(ctx).Query(`SELECT l.id, w.public_id, e.url, e.disabled_reason <> '', l.since / 1000 * 1000, `+recentFailure+`,
+			e.settings,
 			(SELECT count(*) FROM (SELECT 1 FROM hookline.deliveries /*sqlite: INDEXED BY deliveries_queue */
 				WHERE lane = l.id AND status IN ('pending', 'sending', 'retrying') AND `+store.Undelivered+` LIMIT $1) counted)
 		FROM (`+lanes+`) l
@@ -94,11 +94,10 @@ func (r *Reader) describeLanes(ctx context.Context, lanes string, each int64) (a
 			LATERAL (SELECT * FROM hookline.workspaces WHERE id = e.workspace OFFSET 0) w */
 		WHERE e.deleted_at + 0 = 0 AND w.deleted_at + 0 = 0 ORDER BY 5, 1`, each).Each(func(row sqldb.Row) error {
 		var f webhook.FailingEndpoint
-		var address, failure string
-		err := row.Scan(&f.Lane, &f.WorkspaceID, &address, &f.Disabled, &f.Since, &failure, &f.Waiting)
-		if u, err := url.Parse(address); err == nil {
-			f.Host = u.Host
-		}
+		var e webhook.Endpoint
+		var failure string
+		err := row.Scan(&f.Lane, &f.WorkspaceID, &e.URL, &f.Disabled, &f.Since, &failure, sqldb.FromJSON(&e.Settings), &f.Waiting)
+		f.Host = e.Host()
 		f.Cause, f.Message = parseFailure(failure)
 		f.Capped = f.Waiting == each
 		all = append(all, f)

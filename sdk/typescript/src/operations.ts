@@ -847,6 +847,20 @@ export class Operations extends Caller {
     });
   }
 
+  /** Describe the kinds of destination. */
+  listDestinationKinds(
+    workspace: string,
+    options?: CallOptions,
+  ): Promise<types.DestinationKinds> {
+    return this.call({
+      method: "GET",
+      path: "/v1/workspaces/{workspace}/destination-kinds",
+      ids: { workspace },
+      repeatable: true,
+      signal: options?.signal,
+    });
+  }
+
   /** List endpoints. */
   listEndpoints(
     workspace: string,
@@ -1563,10 +1577,10 @@ export class Operations extends Caller {
     });
   }
 
-  /** Send a test event to an unsaved URL. */
+  /** Send a test event to an unsaved URL or destination. */
   testURL(
     workspace: string,
-    body: types.URLTestInput,
+    body: types.URLTestInput = {},
     options?: CallOptions,
   ): Promise<types.TestResult> {
     return this.call({

@@ -815,6 +815,19 @@ class Operations(Caller):
         )
         return cast(types.Queued, self._call(request))
 
+    def list_destination_kinds(
+        self,
+        workspace: str,
+    ) -> types.DestinationKinds:
+        """Describe the kinds of destination."""
+        request = Request(
+            "GET",
+            "/v1/workspaces/{workspace}/destination-kinds",
+            ids={"workspace": workspace},
+            repeatable=True,
+        )
+        return cast(types.DestinationKinds, self._call(request))
+
     def list_endpoints(
         self,
         workspace: str,
@@ -1510,9 +1523,9 @@ class Operations(Caller):
     def test_url(
         self,
         workspace: str,
-        body: types.URLTestInput,
+        body: types.URLTestInput | None = None,
     ) -> types.TestResult:
-        """Send a test event to an unsaved URL."""
+        """Send a test event to an unsaved URL or destination."""
         request = Request(
             "POST",
             "/v1/workspaces/{workspace}/test",

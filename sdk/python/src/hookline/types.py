@@ -6,7 +6,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 class Attempt(TypedDict):
     cause: str
-    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, payload, filter, erased or given_up."""
+    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, erased or given_up."""
     duration_ms: int
     """How long the attempt took, in milliseconds."""
     message: str
@@ -260,8 +260,109 @@ class DeliveryDetail(TypedDict):
 
 
 class Destination(TypedDict):
+    access_key_id: NotRequired[str]
+    """The id of an AWS access key."""
+    brokers: NotRequired[list[str]]
+    """Kafka brokers, each as host:port."""
+    bucket: NotRequired[str]
+    """The name of an S3 bucket."""
+    bus: NotRequired[str]
+    """The name or ARN of an EventBridge event bus."""
+    ca_pem: NotRequired[str]
+    """The authority that signed the broker's certificate, in PEM, if it is not a public one."""
+    connection_string: NotRequired[str]
+    """The connection string of a Service Bus shared access policy."""
+    endpoint: NotRequired[str]
+    """The URL of a compatible service, in place of the provider's own."""
+    exchange: NotRequired[str]
+    """The RabbitMQ exchange. Empty for the default one."""
+    external_id: NotRequired[str]
+    """What the role's trust policy must require. Hookline sets it for the workspace."""
+    password: NotRequired[str]
+    """That user's password."""
+    prefix: NotRequired[str]
+    """What each object's key begins with."""
+    queue: NotRequired[str]
+    """The queue to send to."""
+    queue_url: NotRequired[str]
+    """The URL of an SQS queue."""
+    region: NotRequired[str]
+    """The AWS region."""
+    role_arn: NotRequired[str]
+    """An IAM role to assume, in place of an access key."""
+    routing_key: NotRequired[str]
+    """The routing key. Empty for the event's type."""
+    sasl_mechanism: NotRequired[str]
+    """How the username and password are presented."""
+    secret_access_key: NotRequired[str]
+    """That key's secret."""
+    service_account_key: NotRequired[str]
+    """The JSON key file of a Google service account."""
+    stream: NotRequired[str]
+    """The name or ARN of a Kinesis data stream."""
+    tls: NotRequired[bool]
+    """False connects without TLS, which only a network that the operator has allowed may do."""
+    topic: NotRequired[str]
+    """The topic to publish to."""
     type: Literal["feed"]
     """The kind of destination. A feed is sent nothing: its owner reads it."""
+    url: NotRequired[str]
+    """A chat channel's webhook URL, or a broker's URL."""
+    username: NotRequired[str]
+    """The user to connect as."""
+
+
+class DestinationField(TypedDict):
+    choices: NotRequired[list[str]]
+    """The only values allowed. Left out if any is."""
+    example: str
+    """A value that it might have, or empty."""
+    help: str
+    """What to put in it."""
+    label: str
+    """Its name, for people."""
+    multiline: bool
+    """It may hold line breaks."""
+    name: str
+    """Its name in a destination."""
+    required: bool
+    """It must be given."""
+    routes: bool
+    """When it changes, the secrets must be given again."""
+    secret: bool
+    """It is write-only. It is shown as ****, and giving **** keeps it."""
+    type: Literal["text", "list", "boolean"]
+    """What it holds."""
+
+
+class DestinationKind(TypedDict):
+    batches: bool
+    """It takes an endpoint's batch setting."""
+    fields: list["DestinationField"]
+    """The fields that it takes, in the order of a form."""
+    guide: list[str]
+    """Paragraphs on a message's layout, verifying it, and the service's limits."""
+    offered: bool
+    """The portal offers it. The API takes every kind."""
+    policy: str
+    """A document or a command that grants it, if the service has one."""
+    rights: str
+    """The least that Hookline must be granted, in words."""
+    signed: bool
+    """Its messages carry a signature."""
+    summary: str
+    """What arrives."""
+    title: str
+    """Its name, for people."""
+    type: str
+    """What a destination of this kind has as its type."""
+
+
+class DestinationKinds(TypedDict):
+    data: list["DestinationKind"]
+    """In order of type."""
+    external_id: str
+    """What the trust policy of a role_arn must require. It never changes."""
 
 
 class Endpoint(TypedDict):
@@ -278,7 +379,7 @@ class Endpoint(TypedDict):
     description: str
     """What people call it."""
     destination: NotRequired["Destination"]
-    """Set in place of a URL."""
+    """Set in place of a URL. Its secrets are shown as ****."""
     disabled_reason: str | None
     """manual, sustained_failure, receiver_response or member_removed."""
     enabled: bool
@@ -296,7 +397,7 @@ class Endpoint(TypedDict):
     headers: dict[str, str]
     """Values are masked."""
     host: str
-    """The host of its URL."""
+    """The host of its URL, or the place that its destination names, such as a queue. Empty for a feed."""
     id: str
     """Its id."""
     last_sequence: int
@@ -338,7 +439,7 @@ class Endpoint(TypedDict):
     updated_at: str
     """When it last changed."""
     url: str
-    """Any password is masked. Empty for an endpoint that is read by the feed alone."""
+    """Any password is masked. Empty for an endpoint that has a destination."""
 
 
 class EndpointInput(TypedDict):
@@ -353,7 +454,7 @@ class EndpointInput(TypedDict):
     description: NotRequired[str | None]
     """What people call it."""
     destination: NotRequired["Destination"]
-    """In place of a URL. Changing to the feed drops the waiting deliveries."""
+    """In place of a URL, and given whole. A secret given as **** is kept. Changing to the feed drops the waiting deliveries."""
     enabled: NotRequired[bool]
     """False drops its deliveries until it is enabled again."""
     event_types: NotRequired[list[str]]
@@ -725,7 +826,7 @@ class ImportedEndpoint(TypedDict):
     description: NotRequired[str | None]
     """What people call it."""
     destination: NotRequired["Destination"]
-    """In place of a URL. Changing to the feed drops the waiting deliveries."""
+    """In place of a URL, and given whole. A secret given as **** is kept. Changing to the feed drops the waiting deliveries."""
     enabled: NotRequired[bool]
     """False drops its deliveries until it is enabled again."""
     event_types: NotRequired[list[str]]
@@ -1228,7 +1329,7 @@ class ReplayInput(TypedDict):
 
 class Result(TypedDict):
     cause: str
-    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, payload, filter, erased or given_up."""
+    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, erased or given_up."""
     duration_ms: int
     """How long the attempt took, in milliseconds."""
     message: str
@@ -1438,13 +1539,17 @@ class URLTestInput(TypedDict):
     """Statuses that count as delivered, beside the profile's."""
     auth: NotRequired["Auth"]
     """Used as an endpoint's is."""
+    destination: NotRequired["Destination"]
+    """In place of a URL."""
+    endpoint_id: NotRequired[str]
+    """The endpoint whose stored secrets a **** in the destination stands for."""
     headers: NotRequired[dict[str, str]]
     """Sent with it, as an endpoint's are."""
     profile: NotRequired[str]
     """In place of the workspace's. Only the admin key or a provision key may give it."""
     signing_secret: NotRequired[str]
     """The secret to sign it with."""
-    url: str
+    url: NotRequired[str]
     """Where to send the test."""
 
 
