@@ -67,7 +67,8 @@ type Target struct {
 // Message is one signed body, which the receiver accepts or refuses as a whole.
 // A sender does not look inside it, so it may hold one delivery or several.
 type Message struct {
-	// ID is the same in every attempt of a delivery. For several deliveries, these fields are the first one's.
+	// ID is the same in every attempt of a delivery. A batch has an id of its own, which is the same only for
+	// the same deliveries, the type "batch", no subject, and the sequence and time of its first delivery.
 	ID       string
 	Type     string
 	Subject  string

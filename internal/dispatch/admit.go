@@ -62,10 +62,15 @@ func (l *lane) fetch(limit int) error {
 	defer func() { l.budget.queue.Release(l.account.tenant, unused) }()
 	endTurn := l.awaitSearch()
 	defer endTurn()
-	found, err := l.store.Due(l.running, store.Search{
+	search := store.Search{
 		Lane: l.id, Ordering: l.route.ordering(), Limit: limit,
 		Held: slices.Collect(maps.Keys(l.held)), After: l.line.after, Freed: l.line.freed,
-	})
+	}
+	if l.route.batched() && l.route.ordered() {
+		search.Batch = l.route.groupSize
+		search.Queued = l.queue.ids()
+	}
+	found, err := l.store.Due(l.running, search)
 	if err != nil {
 		return err
 	}
@@ -81,18 +86,31 @@ func (l *lane) fetch(limit int) error {
 		unused -= queueCost(d.Delivery)
 		l.hold(d)
 	}
+	l.grouping.moreToFetch = len(found.Deliveries) > 0 && l.behind(l.store.Now())
 	return nil
+}
+
+// queueIsLow reports whether it is time to fetch more.
+func (l *lane) queueIsLow() bool {
+	if l.route.grouped() {
+		return !l.nextGroup().full
+	}
+	return l.queue.len() <= min(l.queueLimit(), l.pace.width)/2
 }
 
 // brisk reports whether the lane can be expected to work through a long queue.
 func (l *lane) brisk() bool {
-	return l.pace.standing == quick && l.pace.limiter == nil && !l.route.ordered()
+	return l.pace.standing == quick && l.pace.limiter == nil && !l.route.ordered() &&
+		(!l.route.batched() || l.route.endpoint.Batch.MaxWait == 0)
 }
 
 // queueLimit returns how many deliveries the lane may keep waiting in memory.
 func (l *lane) queueLimit() int {
 	if l.brisk() {
 		return maxQueue
+	}
+	if l.route.grouped() {
+		return min(l.pace.width*l.route.groupSize, maxQueue)
 	}
 	return l.pace.width
 }

@@ -49,30 +49,57 @@ func (l *lane) startAttempts() time.Duration {
 		if wait := l.pace.wait(); wait > 0 {
 			return wait
 		}
+		g := group{count: 1}
+		room := l.budget.roomFor(l.account.tenant, next.waiting)
+		if l.route.grouped() {
+			var wait time.Duration
+			if g, wait = l.awaitGroup(); wait > 0 {
+				return wait
+			}
+			room = l.budget.roomForGroup(l.account.tenant, g)
+		}
 		if wait := l.awaitTurn(); wait > 0 {
 			return wait
 		}
-		room := l.budget.roomFor(l.account.tenant, next.waiting)
 		if lacking := l.budget.acquire(room, next.id, l.pace.standing.part(l.open == 0)); lacking != "" {
 			l.loseTurn()
 			return l.waitFor(lacking)
 		}
 		l.turnStage = toConnect
 		l.stuckAt = time.Time{}
-		l.pace.take()
-		l.start(l.queue.pop(), room)
+		switch {
+		case l.route.batched(): // To its receiver, a batch is one request.
+			l.pace.take(1)
+			l.startGroup(g.count, room)
+		case g.count > 1:
+			l.pace.take(g.count)
+			l.startGroup(g.count, room)
+		default:
+			l.pace.take(1)
+			l.start(l.queue.pop(), room)
+		}
 	}
 	return tick
 }
 
-func (l *lane) start(h *holding, room room) {
-	route := l.route
+// begin marks the attempt as open, and hands over its delivery.
+func (h *holding) begin() store.Queued {
 	d := h.waiting
 	h.waiting = store.Queued{}
 	h.stage = stageOpen
 	h.startedAt = time.Now()
+	return d
+}
+
+func (l *lane) noteOpen() {
 	l.open++
 	l.mostOpen = max(l.mostOpen, l.open)
+}
+
+func (l *lane) start(h *holding, room room) {
+	route := l.route
+	d := h.begin()
+	l.noteOpen()
 	l.senders.run(func() {
 		result := l.deliver(l.sending, route, d.Delivery)
 		result.Node = l.node
@@ -86,13 +113,13 @@ func (l *lane) start(h *holding, room room) {
 func (l *lane) settle(mail mail) {
 	for _, r := range mail.finished {
 		l.open--
-		l.countResult(l.held[r.Delivery], r)
 		if r.Attempt != nil {
 			l.pace.learn(r.Attempt)
-		} else if r.PassingFault {
-			l.pace.holdOff(ownFaultDelay) // The rest of the backlog would meet the same fault.
 		}
-		l.store.Record(r, l.route.ordered())
+		l.record(r)
+	}
+	for _, report := range mail.reports {
+		l.settleGroup(report)
 	}
 	if len(mail.recorded) == 0 {
 		return
@@ -111,6 +138,14 @@ func (l *lane) settle(mail mail) {
 		delete(l.held, r.Delivery)
 	}
 	l.busyAt = time.Now()
+}
+
+func (l *lane) record(r *store.Result) {
+	l.countResult(l.held[r.Delivery], r)
+	if r.Attempt == nil && r.PassingFault {
+		l.pace.holdOff(ownFaultDelay) // The rest of the backlog would meet the same fault.
+	}
+	l.store.Record(r, l.route.ordered())
 }
 
 // countResult charges a result to the workspace until it is on disk. One that

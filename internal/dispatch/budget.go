@@ -72,6 +72,7 @@ type budget struct {
 	// leastCost is what any request counts as. It is high enough that the files cannot run out.
 	leastCost          int64
 	largeFrom, largest int64
+	largestGroup       int64 // in bytes of its request
 	maxLanes           int64
 	turns, searches    *rate.Limiter
 	open               atomic.Int64
@@ -114,6 +115,7 @@ func newBudget(shares *share.Shares, limits Limits, maxOpen int) *budget {
 		searches:   rate.NewLimiter(rate.Limit(searchesPerCore*runtime.GOMAXPROCS(0)), 1),
 		payloadsOf: map[share.Tenant]*openPayloads{},
 	}
+	b.largestGroup = min(webhook.MaxBatchBytes, max(b.largeFrom, b.largest)/2)
 	b.requests = shares.Pool(sendRequests, requests, b.leastCost+b.largeFrom)
 	b.payloads = shares.Pool(sendPayloads, memory/16, b.largest)
 	b.queue = shares.Pool(sendQueue, memory*2/128, fetchCost(1))
@@ -155,6 +157,15 @@ func (b *budget) roomFor(tenant share.Tenant, d store.Queued) room {
 	if d.Event.ContentType == "" {
 		size *= 2 // The body is a copy of the data, in an envelope.
 	}
+	return b.roomOf(tenant, size)
+}
+
+// roomForGroup returns what a group's request will hold: the payloads, and a copy of each in a body.
+func (b *budget) roomForGroup(tenant share.Tenant, g group) room {
+	return b.roomOf(tenant, 2*g.bytes+int64(g.count)*deliveryOverhead)
+}
+
+func (b *budget) roomOf(tenant share.Tenant, size int64) room {
 	if size > b.largeFrom {
 		// A payload that was accepted under a higher limit must still go.
 		return room{tenant: tenant, request: b.leastCost, payload: min(size, b.largest)}

@@ -64,6 +64,7 @@ func (l *lane) findCondition() (_ condition, err error) {
 			l.dueBy(l.store.Now())
 		}
 		l.route = l.Route(w, w.EndpointOf(l.id))
+		l.grouping = grouping{}
 		if e := l.route.endpoint; e != nil && !e.Disabled() && l.route.blocked() {
 			l.log.Error("an endpoint's deliveries wait, because "+l.route.fault.Error(),
 				"workspace", w.PublicID, "endpoint", e.PublicID, "profile", e.Profile, "destination", e.Destination)

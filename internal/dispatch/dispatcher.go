@@ -9,7 +9,8 @@
 // Each step of a lane checks that it may send (condition.go), takes in work
 // (admit.go), and starts what its order (line.go), its limits (pace.go) and the
 // workspace's share (budget.go, turns.go) allow (attempts.go). Every kind of attempt
-// takes the one path in send.go. Lanes beyond that share wait to run (waiting.go).
+// takes the one path in send.go, alone or in a group that shares a request (group.go).
+// Lanes beyond that share wait to run (waiting.go).
 package dispatch
 
 import (

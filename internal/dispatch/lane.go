@@ -53,8 +53,9 @@ type lane struct {
 	turnStage turnStage
 	// dueAt is when the database has work that the lane does not hold. While
 	// that is in the past, new deliveries wait there too, behind the others.
-	dueAt time.Time
-	line  line
+	dueAt    time.Time
+	line     line
+	grouping grouping
 
 	born, busyAt, wokenAt, markedAt, turnAt, dropAt, stuckAt time.Time // by the monotonic clock
 }
@@ -165,8 +166,12 @@ func (l *lane) dropSome() time.Duration {
 func (l *lane) work() (wait time.Duration, done bool) {
 	wait = min(l.startAttempts(), tick)
 	now := l.store.Now()
-	if l.behind(now) && l.queue.len() <= min(l.queueLimit(), l.pace.width)/2 && len(l.excess) == 0 {
+	if l.behind(now) && len(l.excess) == 0 && l.queueIsLow() {
 		limit := l.reserveFetch()
+		if limit == 0 && l.route.batched() && !l.grouping.starved {
+			wait = 0 // Its batch cannot grow, so it goes as it is.
+		}
+		l.grouping.starved = limit == 0
 		if limit == 0 && l.queue.len() == 0 {
 			wait = min(wait, l.waitFor(sendQueue))
 		}

@@ -366,15 +366,20 @@ func TestNothingIsLostOrSentTwice(t *testing.T) {
 						t.Errorf("delivery %d is %s after %d requests, want delivered after %d", d.ID, d.Status, tries[i+1], want)
 					}
 				}
-				for _, n := range w.nodes {
-					for name, fullness := range n.dispatcher.budget.shares.Fullness() {
-						if fullness != 0 {
-							t.Errorf("node %d has not given back all of its %s", n.id, name)
-						}
-					}
-				}
+				w.wantAllGivenBack()
 			})
 		})
+	}
+}
+
+func (w *world) wantAllGivenBack() {
+	w.t.Helper()
+	for _, n := range w.nodes {
+		for name, fullness := range n.dispatcher.budget.shares.Fullness() {
+			if fullness != 0 {
+				w.t.Errorf("node %d has not given back all of its %s", n.id, name)
+			}
+		}
 	}
 }
 
@@ -394,10 +399,10 @@ func (w *world) actAtRandom(random *rand.Rand) {
 		case 3:
 			w.editWorkspace()
 		case 4:
-			w.addNode(webhook.DestinationHTTP)
+			w.addNode(webhook.DestinationHTTP, bulkKind)
 		case 5:
 			w.home.stopWithin(time.Minute)
-			w.addNode(webhook.DestinationHTTP)
+			w.addNode(webhook.DestinationHTTP, bulkKind)
 		default:
 			w.publish([]string{"a", "", "b", "a"}[random.IntN(4):]...)
 		}

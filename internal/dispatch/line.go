@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"slices"
+
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -13,19 +15,44 @@ type line struct {
 	parked []*holding
 }
 
+// lineOf names the line that a delivery is in, if it is in one.
+func (l *lane) lineOf(h *holding) (name string, inLine bool) {
+	if l.route.ordering() == webhook.OrderSubject {
+		return h.subject, h.kind == webhook.KindEvent && h.subject != ""
+	}
+	return "", h.kind == webhook.KindEvent && l.route.ordered()
+}
+
 // lineIsBusy reports whether another delivery of next's line is already under way.
 // A replayed one can be the lowest unfinished number and still have to wait.
 func (l *lane) lineIsBusy(next *holding) bool {
-	bySubject := l.route.ordering() == webhook.OrderSubject
-	if next.kind != webhook.KindEvent || bySubject && next.subject == "" {
+	wanted, inLine := l.lineOf(next)
+	if !inLine {
 		return false
 	}
 	for _, h := range l.held {
-		if h.stage != stageWaiting && h.kind == webhook.KindEvent && (!bySubject || h.subject == next.subject) {
+		if name, inLine := l.lineOf(h); inLine && name == wanted && h.stage != stageWaiting {
 			return true
 		}
 	}
 	return false
+}
+
+// parkBlocked parks every queued delivery whose line is busy.
+func (l *lane) parkBlocked() {
+	if !l.route.ordered() {
+		return
+	}
+	busy := map[string]bool{}
+	for _, h := range l.held {
+		if name, inLine := l.lineOf(h); inLine && h.stage != stageWaiting {
+			busy[name] = true
+		}
+	}
+	l.queue.remove(func(h *holding) bool {
+		name, inLine := l.lineOf(h)
+		return inLine && busy[name]
+	}, l.park)
 }
 
 // park sets aside a delivery whose line is busy. It stays held, so that searches
@@ -46,7 +73,7 @@ func (l *lane) unpark() {
 
 // free schedules a search for the delivery that follows h, now that h's result is on disk.
 func (l *lane) free(h *holding) {
-	if h.subject != "" {
+	if h.subject != "" && !slices.Contains(l.line.freed, h.subject) {
 		l.line.freed = append(l.line.freed, h.subject)
 	}
 	l.unpark()

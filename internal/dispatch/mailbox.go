@@ -21,6 +21,7 @@ type mail struct {
 	assignments []parcel        // each with a new delivery
 	dueAt       time.Time       // of work that is only in the database
 	finished    []*store.Result // attempts that have ended
+	reports     []groupReport   // requests of several deliveries that have ended
 	recorded    []*store.Result // results that are on disk
 }
 
@@ -46,6 +47,10 @@ func (m *mailbox) assign(a parcel) {
 
 func (m *mailbox) finished(r *store.Result) {
 	m.post(func(mail *mail) { mail.finished = append(mail.finished, r) })
+}
+
+func (m *mailbox) reported(r groupReport) {
+	m.post(func(mail *mail) { mail.reports = append(mail.reports, r) })
 }
 
 func (m *mailbox) recorded(r *store.Result) {

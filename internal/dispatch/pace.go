@@ -65,10 +65,18 @@ func (p *pace) wait() time.Duration {
 	return time.Duration((1 - p.limiter.Tokens()) / float64(p.limiter.Limit()) * float64(time.Second))
 }
 
-// take counts an attempt against the rate limit.
-func (p *pace) take() {
+// allowed returns how many of the wanted attempts may start together, once wait has let one go.
+func (p *pace) allowed(wanted int) int {
+	if p.limiter == nil {
+		return wanted
+	}
+	return min(wanted, max(int(p.limiter.Tokens()), 1))
+}
+
+// take counts attempts against the rate limit.
+func (p *pace) take(attempts int) {
 	if p.limiter != nil {
-		p.limiter.Reserve()
+		p.limiter.ReserveN(time.Now(), attempts)
 	}
 }
 

@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"slices"
+
 	"github.com/hookline/hookline/internal/share"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
@@ -38,4 +40,20 @@ func (q *queue) pop() *holding {
 	q.items = q.items[1:]
 	q.pool.Release(q.tenant, queueCost(h.waiting.Delivery))
 	return h
+}
+
+// remove takes out the deliveries that match, wherever they are, and passes each to removed.
+func (q *queue) remove(matches func(*holding) bool, removed func(*holding)) {
+	q.items = slices.DeleteFunc(q.items, func(h *holding) bool {
+		if !matches(h) {
+			return false
+		}
+		q.pool.Release(q.tenant, queueCost(h.waiting.Delivery))
+		removed(h)
+		return true
+	})
+}
+
+func (q *queue) ids() []webhook.DeliveryID {
+	return webhook.Map(q.items, func(h *holding) webhook.DeliveryID { return h.id })
 }

@@ -12,6 +12,7 @@ import (
 var (
 	errUnusableSecret = errors.New("a secret will not decrypt or does not fit its profile")
 	errUnknownKind    = errors.New("this node does not know its kind of destination")
+	errBatchedForm    = errors.New("its profile now sends forms, which cannot be batched")
 )
 
 // Route is where deliveries go and how they are signed, as of one state of a workspace.
@@ -20,6 +21,9 @@ type Route struct {
 	endpoint  *webhook.Endpoint  // nil for callbacks
 	url       *url.URL           // the endpoint's URL, if it has one
 	sender    destination.Sender // nil for a kind that is not sent to
+	// groupSize is the most deliveries that one request takes. It is zero where each has its own.
+	groupSize int
+	bulk      destination.BulkSender // set if the groups are bulk calls, and not batches
 	// profile is the present version, or nil if this node's configuration lacks it.
 	profile *profile.Profile
 	// fault says why this node can send nothing on the route.
@@ -47,9 +51,20 @@ func (d *Dispatcher) Route(w *webhook.Workspace, e *webhook.Endpoint) Route {
 		r.fault = errUnknownKind
 	case r.sender != nil && (e.Unreadable() || r.misfits(e.Signing)):
 		r.fault = errUnusableSecret
+	case e.Batch.On() && r.profile != nil && r.profile.Form:
+		r.fault = errBatchedForm
+	}
+	if e.Batch.On() && r.sender != nil {
+		r.groupSize = e.Batch.MaxEvents
+	} else if bulk, ok := kind.(destination.BulkSender); ok && e.Ordering != webhook.OrderEndpoint {
+		r.groupSize = bulk.BulkSize()
+		r.bulk = bulk
 	}
 	return r
 }
+
+func (r Route) grouped() bool { return r.groupSize > 0 }
+func (r Route) batched() bool { return r.grouped() && r.bulk == nil }
 
 // sameRevision reports whether the route's endpoint and its waiting deliveries are the same in another state
 // of the workspace. Callbacks have no revision, so any change to the workspace counts for them.

@@ -38,7 +38,7 @@ func (d *Dispatcher) Deliver(ctx context.Context, route Route, delivery *webhook
 		// Hundreds of tests may be waiting like this, so each asks less often as time goes on.
 		if waited := time.Since(began); waited >= testPatience || !wake.Sleep(ctx, min(tick/10+waited, tick)) {
 			d.budget.shares.Refuse(lacking, share.Tenant(route.workspace.PublicID))
-			result := newResult(route, delivery)
+			result := newAttempt(route, delivery).result
 			result.Status = webhook.Retrying
 			result.DueAt = d.store.Now()
 			result.PassingFault = true
@@ -47,29 +47,62 @@ func (d *Dispatcher) Deliver(ctx context.Context, route Route, delivery *webhook
 	}
 }
 
-func newResult(route Route, delivery *webhook.Delivery) *store.Result {
+// attempt is one delivery on its way through the send path: prepare, sign, send, finish and conclude.
+type attempt struct {
+	delivery *webhook.Delivery
+	result   *store.Result
+
+	// ready is set, with the fields below, once there is something to send.
+	ready           bool
+	profile         *profile.Profile // the one that the delivery was made under
+	message         profile.Message
+	body            []byte
+	forwarded       webhook.Headers
+	deduplicationID string
+}
+
+func newAttempt(route Route, delivery *webhook.Delivery) attempt {
 	result := &store.Result{Workspace: route.workspace.ID, Lane: delivery.Lane, Delivery: delivery.ID,
 		Generation: delivery.Generation, Attempts: delivery.Attempts, Step: delivery.Step}
 	if route.endpoint != nil {
 		result.LastEdit = route.endpoint.UpdatedAt
 	}
-	return result
+	return attempt{delivery: delivery, result: result}
 }
 
 // deliver makes one attempt and returns the delivery's new state. First
 // attempts, retries, replays, resends, tests and callbacks all come through here.
 func (d *Dispatcher) deliver(ctx context.Context, route Route, delivery *webhook.Delivery) *store.Result {
-	result := newResult(route, delivery)
-	err := fault.Catch(func() error { return d.attempt(ctx, route, delivery, result) })
+	if route.batched() { // Its receiver expects a batch, even of one.
+		return d.deliverBatch(ctx, route, []store.Queued{{Delivery: delivery, Size: len(delivery.Event.Data)}}).results[0]
+	}
+	a := newAttempt(route, delivery)
+	err := fault.Catch(func() error {
+		if err := d.prepare(ctx, route, &a); err != nil || !a.ready {
+			return err
+		}
+		made, err := d.send(ctx, route, d.signer(route, a.profile, delivery), &a)
+		if err == nil {
+			d.finish(route, &a, made, d.newEnding())
+		}
+		return err
+	})
+	d.conclude(ctx, route, &a, err)
+	return a.result
+}
+
+// conclude completes an attempt's result. An error is trouble that is not the receiver's.
+func (d *Dispatcher) conclude(ctx context.Context, route Route, a *attempt, err error) {
+	delivery, result := a.delivery, a.result
 	if err == nil {
 		d.telemetry.Finished(delivery, result.Status)
-		return result
+		return
 	}
 
 	if later, ok := errors.AsType[notYet](err); ok {
 		result.PassingFault = later.wait > 0
 		d.postpone(result, delivery, later.wait)
-		return result
+		return
 	}
 
 	// The trouble is this server's own, so it costs the delivery no retry.
@@ -89,7 +122,6 @@ func (d *Dispatcher) deliver(ctx context.Context, route Route, delivery *webhook
 	result.Interrupted = wait > 0
 	result.PassingFault = wait <= ownFaultDelay
 	d.postpone(result, delivery, wait)
-	return result
 }
 
 // postpone reschedules an attempt that could not be made. An early one must keep its place in the schedule,
@@ -106,8 +138,10 @@ func (d *Dispatcher) postpone(result *store.Result, delivery *webhook.Delivery, 
 	}
 }
 
-// attempt fills in the result. It returns an error only for trouble that is not the receiver's.
-func (d *Dispatcher) attempt(ctx context.Context, route Route, delivery *webhook.Delivery, result *store.Result) error {
+// prepare makes the attempt ready, or else fills in why the delivery ends without a request.
+// It returns an error only for trouble that is not the receiver's.
+func (d *Dispatcher) prepare(ctx context.Context, route Route, a *attempt) error {
+	delivery, result := a.delivery, a.result
 	if err := d.store.Payload(ctx, delivery.Event); err != nil {
 		return err
 	}
@@ -144,28 +178,41 @@ func (d *Dispatcher) attempt(ctx context.Context, route Route, delivery *webhook
 		return nil
 	}
 	message.Attempt = result.Attempts + 1
-	startedAt := d.store.Now()
-	began := time.Now()
-	outcome, err := route.send(ctx, p, d.signer(route, p, delivery), delivery, message, body, startedAt)
-	if err != nil {
-		return err
-	}
-
-	result.Attempt = &webhook.Attempt{StartedAt: startedAt, Duration: time.Since(began), Outcome: outcome}
-	result.Attempts++
-	result.Step++
-	decide(result, p, delivery, d.store.Now())
-	d.telemetry.Attempted(delivery, result.Attempt, result.Status)
-	if !outcome.Succeeded() {
-		d.log.Debug("an attempt failed",
-			"workspace", route.workspace.PublicID, "delivery", delivery.ID.String(),
-			"cause", outcome.Cause, "status_code", outcome.StatusCode, "status", result.Status)
-	}
+	a.ready = true
+	a.profile = p
+	a.message = message
+	a.body = body
+	a.forwarded = delivery.Event.Headers
+	a.deduplicationID = deduplicationID(delivery, message.ID)
 	return nil
 }
 
+// ending is when a request ended, and the chance by which its retries vary.
+// The deliveries of one request share it, so that they are retried together.
+type ending struct {
+	at     time.Time
+	jitter float64
+}
+
+func (d *Dispatcher) newEnding() ending { return ending{d.store.Now(), rand.Float64()} }
+
+// finish fills in the result of an attempt that was made.
+func (d *Dispatcher) finish(route Route, a *attempt, made *webhook.Attempt, end ending) {
+	result := a.result
+	result.Attempt = made
+	result.Attempts++
+	result.Step++
+	decide(result, a.profile, a.delivery, end)
+	d.telemetry.Attempted(a.delivery, made, result.Status)
+	if !made.Succeeded() {
+		d.log.Debug("an attempt failed",
+			"workspace", route.workspace.PublicID, "delivery", a.delivery.ID.String(),
+			"cause", made.Cause, "status_code", made.StatusCode, "status", result.Status)
+	}
+}
+
 // decide sets the state that follows an attempt.
-func decide(result *store.Result, p *profile.Profile, delivery *webhook.Delivery, now time.Time) {
+func decide(result *store.Result, p *profile.Profile, delivery *webhook.Delivery, end ending) {
 	outcome := result.Attempt.Outcome
 	if outcome.Succeeded() {
 		result.Status = webhook.Delivered
@@ -186,7 +233,7 @@ func decide(result *store.Result, p *profile.Profile, delivery *webhook.Delivery
 		result.Step = delivery.Step
 		return
 	}
-	if dueAt, again := p.NextAttempt(outcome, result.Step, now, rand.Float64()); again && delivery.Scheduled() {
+	if dueAt, again := p.NextAttempt(outcome, result.Step, end.at, end.jitter); again && delivery.Scheduled() {
 		result.Status = webhook.Retrying
 		result.DueAt = dueAt
 	}
@@ -210,17 +257,30 @@ func (d *Dispatcher) signer(route Route, made *profile.Profile, delivery *webhoo
 	return made
 }
 
-// send signs a body with the secrets in force now, and sends it under the delivery's profile.
-// It returns an error only for a fault on this side.
-func (r Route) send(
-	ctx context.Context, p, signer *profile.Profile, d *webhook.Delivery, message profile.Message, body []byte, now time.Time,
-) (outcome webhook.Outcome, err error) {
-	event := d.Event
-	u, signing, credentials := r.target(event)
-	message.URL = u
-	message.ContentType = cmp.Or(message.ContentType, p.ContentType)
+// send signs one message and sends it. It returns an error only for a fault on this side.
+func (d *Dispatcher) send(ctx context.Context, route Route, signer *profile.Profile, a *attempt) (*webhook.Attempt, error) {
+	startedAt := d.store.Now()
+	began := time.Now()
+	message, err := route.sign(signer, a, startedAt)
+	if err != nil {
+		return nil, err
+	}
+	target := route.destinationOf(signer, a)
+	outcome, err := route.judge(a.profile, target, route.sender.Send(route.tenantContext(ctx), target, message))
+	if err != nil {
+		return nil, err
+	}
+	return &webhook.Attempt{StartedAt: startedAt, Duration: time.Since(began), Outcome: outcome}, nil
+}
+
+// sign returns an attempt's message, signed with the secrets in force now.
+func (r Route) sign(signer *profile.Profile, a *attempt, now time.Time) (destination.Message, error) {
+	u, signing, credentials := r.target(a.delivery.Event)
+	m := a.message
+	m.URL = u
+	m.ContentType = cmp.Or(m.ContentType, a.profile.ContentType)
 	if credentials.Unreadable || !signer.CanSignWith(signing.Secret) {
-		return outcome, errUnusableSecret
+		return destination.Message{}, errUnusableSecret
 	}
 	var keys [][]byte
 	for _, secret := range signing.Secrets(now) {
@@ -228,21 +288,32 @@ func (r Route) send(
 			keys = append(keys, key)
 		}
 	}
-	header := signer.Header(message, body, now, keys)
-	forward(header, event.Headers, signer, credentials)
-	policy := egress.Policy{Networks: r.workspace.Networks, PublicHTTP: p.AllowPublicHTTP && u != nil}
-	ctx = share.WithTenant(ctx, share.Tenant(r.workspace.PublicID))
-	target := destination.Target{URL: u, Settings: credentials.Settings(), Credentials: credentials, Profile: signer, Policy: policy}
-	outcome = r.sender.Send(ctx, target,
-		destination.Message{
-			ID: message.ID, Type: message.Type, Subject: message.Subject, Sequence: message.Sequence, Time: message.Time,
-			DeduplicationID: deduplicationID(d, message.ID), Header: header, Body: body, Timeout: p.Timeout,
-		})
+	header := signer.Header(m, a.body, now, keys)
+	forward(header, a.forwarded, signer, credentials)
+	return destination.Message{
+		ID: m.ID, Type: m.Type, Subject: m.Subject, Sequence: m.Sequence, Time: m.Time,
+		DeduplicationID: a.deduplicationID, Header: header, Body: a.body, Timeout: a.profile.Timeout,
+	}, nil
+}
+
+// destinationOf returns where an attempt goes, as its sender sees that.
+func (r Route) destinationOf(signer *profile.Profile, a *attempt) destination.Target {
+	u, _, credentials := r.target(a.delivery.Event)
+	policy := egress.Policy{Networks: r.workspace.Networks, PublicHTTP: a.profile.AllowPublicHTTP && u != nil}
+	return destination.Target{URL: u, Settings: credentials.Settings(), Credentials: credentials, Profile: signer, Policy: policy}
+}
+
+func (r Route) tenantContext(ctx context.Context) context.Context {
+	return share.WithTenant(ctx, share.Tenant(r.workspace.PublicID))
+}
+
+// judge returns an outcome as a profile sees it, or an error if the fault was on this side.
+func (r Route) judge(p *profile.Profile, target destination.Target, outcome webhook.Outcome) (webhook.Outcome, error) {
 	outcome = destination.Conceal(r.sender, target, outcome)
 	if outcome.Verdict() == webhook.OwnFault {
 		return outcome, errors.New(outcome.Message)
 	}
-	if u == nil { // A profile's statuses are for webhooks. A service may respond with 200 and still refuse a message.
+	if target.URL == nil { // A profile's statuses are for webhooks. A service may respond with 200 and still refuse a message.
 		return outcome, nil
 	}
 	return p.Judge(outcome, r.acceptStatuses()...), nil

@@ -29,6 +29,8 @@ const (
 	commitInterval = 20 * time.Millisecond
 	retryDelay     = 5 * time.Second
 	maxAttempts    = 3
+	bulkKind       = "bulk"
+	bulkSize       = 10
 )
 
 var (
@@ -36,6 +38,7 @@ var (
 	refused  = webhook.Outcome{Cause: webhook.CauseStatus, Refusal: true}
 	down     = webhook.Outcome{Cause: webhook.CauseNetwork}
 	ownFault = webhook.Outcome{Cause: webhook.CauseNetwork, Local: true}
+	tooLarge = webhook.Outcome{Cause: webhook.CauseStatus, StatusCode: 413, Refusal: true}
 )
 
 // world is a fake database with one endpoint, the nodes that share it, and the endpoint's receiver.
@@ -45,6 +48,9 @@ type world struct {
 	profile *profile.Profile
 	// respond says how long the receiver takes over a request, and what comes of it.
 	respond func(request) (time.Duration, webhook.Outcome)
+
+	// largestBatch is the most bytes of a batch that the receiver takes, if it has a limit.
+	largestBatch int
 
 	mu          sync.Mutex
 	workspace   *webhook.Workspace
@@ -58,6 +64,7 @@ type world struct {
 	unhealthy   int // results that count against the endpoint's health
 
 	requests      []request
+	calls         []call
 	open, maxOpen int
 }
 
@@ -68,6 +75,13 @@ type request struct {
 	message       destination.Message
 	node          webhook.NodeID
 	at            time.Time
+}
+
+// call is a request that carried several deliveries, or could have.
+type call struct {
+	deliveries []int
+	message    destination.Message // a batch's
+	at         time.Time
 }
 
 // simulate runs a test on fake time, with one node whose receiver accepts everything at once.
@@ -131,6 +145,9 @@ func (w *world) addNode(kindNames ...string) *node {
 	kinds := destination.Kinds{}
 	for _, name := range kindNames {
 		kinds[name] = receiver{node: n}
+		if name == bulkKind {
+			kinds[name] = bulkReceiver{receiver{node: n}}
+		}
 	}
 	n.dispatcher = New(n, kinds, share.New(&clock.Clock{}), smallServer, metrics, slog.New(slog.DiscardHandler))
 	w.locked(func() {
@@ -152,7 +169,8 @@ func (w *world) publishAsPlanned(planned *webhook.Workspace, subjects ...string)
 		id := int64(len(w.deliveries) + 1)
 		d := &webhook.Delivery{
 			ID: webhook.DeliveryID(id), Lane: theLane, Kind: resource.KindEvent, Status: resource.Pending, DueAt: time.Now(),
-			Event: &webhook.Event{ID: webhook.EventID(id), Type: "a.b", Subject: subject, Data: fmt.Appendf(nil, `{"number":%d}`, id)},
+			Sequence: id,
+			Event:    &webhook.Event{ID: webhook.EventID(id), Type: "a.b", Subject: subject, Data: fmt.Appendf(nil, `{"number":%d}`, id)},
 		}
 		w.deliveries = append(w.deliveries, d)
 		w.assign(store.Assignment{Delivery: new(*d), Planned: planned})
@@ -314,7 +332,9 @@ func (n *node) Due(_ context.Context, search store.Search) (found store.Found, _
 		}
 		line := lineOf(search.Ordering, d)
 		blocked := line != "" && taken[line]
-		taken[line] = true
+		// In a batch, a line stays open behind deliveries that are queued or just found.
+		joins := !slices.Contains(search.Held, d.ID) && !d.DueAt.After(time.Now()) || slices.Contains(search.Queued, d.ID)
+		taken[line] = blocked || search.Batch == 0 || !joins
 		switch {
 		case blocked || slices.Contains(search.Held, d.ID):
 		case d.DueAt.After(time.Now()) || len(found.Deliveries) == search.Limit:
@@ -352,27 +372,56 @@ var numberInBody = regexp.MustCompile(`"number":(\d+)`)
 
 func (receiver) Close() {}
 
-func (r receiver) Send(ctx context.Context, t destination.Target, m destination.Message) (outcome webhook.Outcome) {
+func (r receiver) Send(ctx context.Context, t destination.Target, m destination.Message) webhook.Outcome {
 	w := r.node.world
-	number, _ := strconv.Atoi(string(numberInBody.FindSubmatch(m.Body)[1]))
-	var delay time.Duration
+	if m.Type == webhook.BatchType && w.largestBatch > 0 && len(m.Body) > w.largestBatch {
+		return tooLarge
+	}
+	// A batch fails if any of its deliveries would.
+	outcomes := r.receive(ctx, t, m)
+	return outcomes[max(slices.IndexFunc(outcomes, func(o webhook.Outcome) bool { return !o.Succeeded() }), 0)]
+}
+
+// receive notes one call, and returns an outcome for each delivery in it.
+func (r receiver) receive(ctx context.Context, t destination.Target, messages ...destination.Message) (outcomes []webhook.Outcome) {
+	w := r.node.world
+	var longest time.Duration
 	w.locked(func() {
-		seen := request{delivery: number, try: 1, host: t.URL.Host, message: m, node: r.node.id, at: time.Now()}
-		for _, earlier := range w.requests {
-			if earlier.delivery == number {
-				seen.try++
+		c := call{message: messages[0], at: time.Now()}
+		for _, m := range messages {
+			for _, match := range numberInBody.FindAllSubmatch(m.Body, -1) {
+				number, _ := strconv.Atoi(string(match[1]))
+				seen := request{delivery: number, try: 1, host: t.URL.Host, message: m, node: r.node.id, at: time.Now()}
+				for _, earlier := range w.requests {
+					if earlier.delivery == number {
+						seen.try++
+					}
+				}
+				w.requests = append(w.requests, seen)
+				c.deliveries = append(c.deliveries, number)
+				delay, outcome := w.respond(seen)
+				longest = max(longest, delay)
+				outcomes = append(outcomes, outcome)
 			}
 		}
-		w.requests = append(w.requests, seen)
+		w.calls = append(w.calls, c)
 		w.open++
 		w.maxOpen = max(w.maxOpen, w.open)
-		delay, outcome = w.respond(seen)
 	})
 	defer w.locked(func() { w.open-- })
 	select {
-	case <-time.After(delay):
-		return outcome
+	case <-time.After(longest):
+		return outcomes
 	case <-ctx.Done():
-		return ownFault
+		return slices.Repeat([]webhook.Outcome{ownFault}, len(outcomes))
 	}
+}
+
+// bulkReceiver is a [destination.BulkSender].
+type bulkReceiver struct{ receiver }
+
+func (bulkReceiver) BulkSize() int { return bulkSize }
+
+func (r bulkReceiver) SendBulk(ctx context.Context, t destination.Target, messages []destination.Message) []webhook.Outcome {
+	return r.receive(ctx, t, messages...)
 }

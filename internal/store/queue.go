@@ -34,6 +34,11 @@ type Search struct {
 	// So a blocked backlog is looked at once, not on every search.
 	After int64
 	Freed []string
+
+	// Batch is the size of an ordered endpoint's batches, if it has any. Several deliveries
+	// of a line may then go together, behind those of Held that are Queued and not yet started.
+	Batch  int
+	Queued []webhook.DeliveryID
 }
 
 // Found is the result of a Search.
@@ -85,6 +90,9 @@ func (s *Store) Due(ctx context.Context, search Search) (Found, error) {
 	default:
 		// Both are taken from, so that neither starves the other.
 		err = cmp.Or(f.retries("FALSE"), f.firstAttempts())
+	}
+	if err == nil && search.Batch > 1 {
+		err = f.followers()
 	}
 	if err == nil && len(f.due) > 0 {
 		f.found.Deliveries, err = s.LoadDeliveries(f.Conn, `d.id = ANY($1) AND d.status || '' IN ('pending', 'sending', 'retrying')

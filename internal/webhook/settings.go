@@ -27,6 +27,7 @@ type Settings struct {
 	Filter      string        `json:"filter"`
 	// AcceptStatuses count as delivered, beside the profile's.
 	AcceptStatuses []int `json:"accept_statuses,omitempty"`
+	Batch          Batch `json:"batch,omitzero"`
 	// UID is a second name, which can change.
 	UID      string            `json:"uid,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`

@@ -1,0 +1,129 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/hookline/hookline/internal/fault"
+	"github.com/hookline/hookline/internal/store"
+	"github.com/hookline/hookline/internal/webhook"
+)
+
+// batchDueAt returns when a delivery has waited long enough for others to join it. Only a new event waits at all.
+func (r Route) batchDueAt(d *webhook.Delivery) time.Time {
+	if r.batched() && d.Kind == webhook.KindEvent && d.Status == webhook.Pending && d.Attempts == 0 && d.Generation == 0 {
+		return d.DueAt.Add(r.endpoint.Batch.Wait())
+	}
+	return time.Time{}
+}
+
+// deliverBatch is deliver for several deliveries that make one message, and so share its outcome.
+func (d *Dispatcher) deliverBatch(ctx context.Context, route Route, members []store.Queued) (report groupReport) {
+	slices.SortStableFunc(members, func(a, b store.Queued) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	body, packed, bytes := d.pack(ctx, route, members, &report)
+	if len(packed) == 0 {
+		return report
+	}
+
+	var made *webhook.Attempt
+	err := fault.Catch(func() (err error) {
+		made, err = d.sendBatch(ctx, route, packed, body)
+		return err
+	})
+	if err == nil && refusesSize(made.Outcome) {
+		if len(packed) > 1 { // The size was this server's choice, so the request is no attempt of theirs.
+			report.limit = bytes / 2
+			for _, a := range packed {
+				report.unsent = append(report.unsent, a.delivery.ID)
+			}
+			return report
+		}
+		made.Cause = webhook.CauseTooLarge
+		made.Final = true
+	}
+	ending := d.newEnding()
+	for i := range packed {
+		a := &packed[i]
+		if err == nil {
+			d.finish(route, a, made, ending)
+		}
+		d.conclude(ctx, route, a, err)
+		report.results = append(report.results, a.result)
+	}
+	return report
+}
+
+func refusesSize(o webhook.Outcome) bool {
+	return o.Cause == webhook.CauseTooLarge || !o.Succeeded() && o.StatusCode == http.StatusRequestEntityTooLarge
+}
+
+// pack prepares the members and writes those that are to be sent into a body. The others go in the report.
+// bytes is how large the lane takes the packed ones to be.
+func (d *Dispatcher) pack(
+	ctx context.Context, route Route, members []store.Queued, report *groupReport,
+) (body *batchBody, packed []attempt, bytes int64) {
+	var expected int64
+	for _, member := range members {
+		expected += groupBytes(member)
+	}
+	body = newBatchBody(expected)
+	packed = make([]attempt, 0, len(members))
+	closed := false
+	for _, member := range members {
+		if closed {
+			report.unsent = append(report.unsent, member.ID)
+			continue
+		}
+		a := newAttempt(route, member.Delivery)
+		switch err := fault.Catch(func() error { return d.prepare(ctx, route, &a) }); {
+		case err != nil || !a.ready:
+			d.conclude(ctx, route, &a, err)
+			report.results = append(report.results, a.result)
+			closed = err != nil && route.ordered() // The rest must not overtake one that is put off.
+		case body.add(&a):
+			a.body = nil
+			packed = append(packed, a)
+			bytes += groupBytes(member)
+		default: // The bodies are larger than their data suggested.
+			closed = true
+			report.limit = bytes
+			report.unsent = append(report.unsent, member.ID)
+		}
+	}
+	return body, packed, bytes
+}
+
+// sendBatch makes the request. It belongs to no one delivery, so it goes under the endpoint's present profile.
+func (d *Dispatcher) sendBatch(ctx context.Context, route Route, packed []attempt, body *batchBody) (*webhook.Attempt, error) {
+	if len(packed) > 1 {
+		if err := d.checkCurrent(ctx, route); err != nil { // Preparing many deliveries can take a while.
+			return nil, err
+		}
+	}
+	whole := packed[0]
+	whole.profile = cmp.Or(route.profile, whole.profile)
+	whole.body = body.close()
+	whole.deduplicationID = body.id()
+	whole.forwarded = ""
+	whole.message.ID = whole.deduplicationID
+	whole.message.EventID = whole.deduplicationID
+	whole.message.Type = webhook.BatchType
+	whole.message.Subject = ""
+	whole.message.ContentType = "application/json"
+	made, err := d.send(ctx, route, whole.profile, &whole)
+	if err == nil && len(packed) > 1 {
+		explainShared(made, whole.message.ID, len(packed))
+	}
+	return made, err
+}
+
+// explainShared says in a failed attempt which request it was, since the receiver's own log will name that.
+func explainShared(a *webhook.Attempt, id string, count int) {
+	if !a.Succeeded() {
+		a.Message = fmt.Sprintf("%s (one of %d events in %s)", a.Message, count, id)
+	}
+}
