@@ -33,8 +33,8 @@ func race(a, b testServer, call func(testServer) error) int {
 func TestLinksWorkOnceHoweverOftenTheyAreLookedAt(t *testing.T) {
 	t.Parallel()
 	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
-		s, ctx := start(t, db), t.Context()
-		other := s.otherNode()
+		s, ctx := start(t, db, testkit.RealPasswordHashes), t.Context() // A slow hash makes the racing calls overlap.
+		other := s.otherNode(testkit.RealPasswordHashes)
 		s.member("acme", "m", "owner")
 		superseded := s.invitationToken("acme", "m")
 		portal, invitation := s.portalToken("acme", "m"), s.invitationToken("acme", "m")

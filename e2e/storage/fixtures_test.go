@@ -159,7 +159,7 @@ func openFixture(t *testing.T, db *testkit.Storage, record fixtureRecord) *fixtu
 	db.Key = record.EncryptionKey
 	db.Clock.Advance(record.At.Sub(db.Clock.Now()))
 	receiver := testkit.NewReceiver(t)
-	s := db.Start(testkit.With(func(o *server.Options) {
+	s := db.Start(testkit.RealPasswordHashes, testkit.With(func(o *server.Options) {
 		o.Resolver.(*testkit.Network).Resolve(fixtureHost, "127.0.0.1")
 		o.Dial = func(ctx context.Context, network, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, strings.TrimPrefix(receiver.URL, "http://"))

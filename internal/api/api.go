@@ -25,6 +25,7 @@ type API struct {
 	mux         *http.ServeMux
 	routes      []Route
 	description *huma.OpenAPI
+	describers  []func()       // They fill in the description when it is first asked for.
 	outages     rate.Sometimes // This keeps an outage from flooding the log.
 	gate        *gate.Gate
 }

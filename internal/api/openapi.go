@@ -67,6 +67,10 @@ func (a *API) refusal(description string) *huma.Response {
 
 // describe adds a route to the OpenAPI description.
 func (a *API) describe(route Route, in, out reflect.Type, extra ...*huma.Param) {
+	a.describers = append(a.describers, func() { a.addOperation(route, in, out, extra) })
+}
+
+func (a *API) addOperation(route Route, in, out reflect.Type, extra []*huma.Param) {
 	op := &huma.Operation{
 		OperationID: route.Name, Method: route.Method, Path: route.Path, Summary: route.Summary,
 		Extensions: map[string]any{"x-right": route.Right},
@@ -115,14 +119,20 @@ func (a *API) describe(route Route, in, out reflect.Type, extra ...*huma.Param) 
 
 // descriptionRoutes serve the description as JSON, and as a page for customers and another for the operator.
 func (a *API) descriptionRoutes(b *brand.Brand) {
-	a.serveDocument("/openapi.json", http.Header{"Content-Type": jsonType}, a.description.MarshalJSON)
+	encoded := sync.OnceValues(func() ([]byte, error) {
+		for _, describe := range a.describers {
+			describe()
+		}
+		return a.description.MarshalJSON()
+	})
+	a.serveDocument("/openapi.json", http.Header{"Content-Type": jsonType}, encoded)
 	address := strings.TrimSuffix(a.service.Config().PublicURL, "/")
 	for path, page := range map[string]reference.Page{
 		"/docs":          {Brand: b, Address: address, Only: isForCustomers},
 		"/docs/operator": {Brand: b, Address: address},
 	} {
 		a.serveDocument(path, page.Header(), func() ([]byte, error) {
-			description, err := a.description.MarshalJSON()
+			description, err := encoded()
 			if err != nil {
 				return nil, err
 			}

@@ -30,7 +30,7 @@ func (a *API) sourceRoutes() {
 	// This route is not in the table: its caller has a signature, not a key.
 	// It takes every method, so that a wrong one is listed among the refusals.
 	a.mux.HandleFunc(inboundPath, a.serveInbound)
-	a.describeInbound()
+	a.describers = append(a.describers, a.describeInbound)
 }
 
 func (a *API) serveInbound(w http.ResponseWriter, r *http.Request) {

@@ -26,6 +26,7 @@ type Authority struct {
 	profile  func(name string) (store.Profile, error)
 	log      *slog.Logger
 
+	hasher           hasher
 	keyUses          keyUses
 	proxies          trustedProxies
 	wrongKeys        wrongKeys

@@ -48,7 +48,7 @@ func TestWrongKeysAreCountedByNetworkInBoundedMemory(t *testing.T) {
 
 func TestFewMayWaitForAHasher(t *testing.T) {
 	waiting.TryAcquire(maxWaiting)
-	err := withHasher(t.Context(), func(hasher) error { return nil })
+	err := hasher{}.inTurn(t.Context(), func(hasher) error { return nil })
 	waiting.Release(maxWaiting)
 	if err == nil {
 		t.Error("a caller was let in though every place was taken")

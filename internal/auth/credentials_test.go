@@ -48,9 +48,9 @@ func TestHashersAreFewAndTheWaitForOneIsBounded(t *testing.T) {
 			if lent++; lent > 10 {
 				return nil
 			}
-			return withHasher(context.Background(), borrow)
+			return hasher{}.inTurn(context.Background(), borrow)
 		}
-		problem, refused := errors.AsType[*resource.Problem](withHasher(t.Context(), borrow))
+		problem, refused := errors.AsType[*resource.Problem](hasher{}.inTurn(t.Context(), borrow))
 		if lent != 2 || !refused || problem.Status != http.StatusServiceUnavailable || !turns.TryAcquire(2) {
 			t.Fatalf("%d were lent, some may still be out, and the next caller got %v", lent, problem)
 		}

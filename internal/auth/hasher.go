@@ -37,7 +37,13 @@ type cost struct{ kibibytes, passes uint32 }
 
 const costFormat = "$argon2id$v=19$m=%d,t=%d,p=1$"
 
-var currentCost = cost{kibibytes: 19 << 10, passes: 2}
+var (
+	currentCost = cost{kibibytes: 19 << 10, passes: 2}
+	trivialCost = cost{kibibytes: 256, passes: 1}
+)
+
+// WeakenPasswordHashes makes new hashes cost next to nothing, for tests. Call it before the Authority is in use.
+func (a *Authority) WeakenPasswordHashes() { a.hasher.weak = true }
 
 func (c cost) hash(password string, salt []byte) string {
 	// Keyboards differ in how they compose the same letter.
@@ -57,11 +63,11 @@ var waiting = semaphore.NewWeighted(maxWaiting)
 var errHasherBusy = webhook.Refuse(http.StatusServiceUnavailable, "OVERLOADED",
 	"too many people are signing in; try again shortly")
 
-// hasher works on passwords. withHasher lends one.
-type hasher struct{}
+// hasher works on passwords, within a call of inTurn.
+type hasher struct{ weak bool }
 
-// withHasher runs fn when it is its turn, or refuses if that takes too long.
-func withHasher(ctx context.Context, fn func(hasher) error) error {
+// inTurn runs fn when it is its turn, or refuses if that takes too long.
+func (h hasher) inTurn(ctx context.Context, fn func(hasher) error) error {
 	if !waiting.TryAcquire(1) {
 		return errHasherBusy
 	}
@@ -72,13 +78,16 @@ func withHasher(ctx context.Context, fn func(hasher) error) error {
 		return errHasherBusy
 	}
 	defer turns.Release(1)
-	return fn(hasher{})
+	return fn(h)
 }
 
 // Hash returns the stored form of a password.
-func (hasher) Hash(password string) string {
+func (h hasher) Hash(password string) string {
 	salt := make([]byte, 16)
 	rand.Read(salt)
+	if h.weak {
+		return trivialCost.hash(password, salt)
+	}
 	return currentCost.hash(password, salt)
 }
 

@@ -51,7 +51,7 @@ func (a *Authority) SignIn(ctx context.Context, email, password, workspace strin
 	var candidates []accounts.Member
 	var match int
 	var spare time.Duration
-	err = withHasher(ctx, func(h hasher) (err error) {
+	err = a.hasher.inTurn(ctx, func(h hasher) (err error) {
 		if err := a.countGuess(ctx, guesses); err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (a *Authority) setPasswordByLink(ctx context.Context, kind TokenKind, token
 		return out, err
 	}
 	var hash string
-	err = withHasher(ctx, func(h hasher) error {
+	err = a.hasher.inTurn(ctx, func(h hasher) error {
 		hash = h.Hash(password)
 		return nil
 	})
@@ -150,7 +150,7 @@ func (a *Authority) ChangePassword(ctx context.Context, caller Principal, curren
 	}
 	guesses := guessesOf(member, "password")
 	var hash string
-	err = withHasher(ctx, func(h hasher) error {
+	err = a.hasher.inTurn(ctx, func(h hasher) error {
 		if err := a.countGuess(ctx, guesses); err != nil {
 			return err
 		}

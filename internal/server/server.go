@@ -46,6 +46,8 @@ type Options struct {
 	// Resolver and Dial stand in for the network in tests.
 	Resolver egress.Resolver
 	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
+	// WeakPasswordHashes saves tests the time that a real hash is meant to take.
+	WeakPasswordHashes bool
 }
 
 // Server is a running Hookline.
@@ -93,6 +95,9 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	s.onStop(func() { listener.Close() })
 	s.URL = "http://" + listener.Addr().String()
 	s.Service = service.New(parts)
+	if opts.WeakPasswordHashes {
+		s.Service.WeakenPasswordHashes()
+	}
 	if err := s.Service.CheckMail(); err != nil {
 		return nil, err
 	}

@@ -65,5 +65,8 @@ func Memory(bytes int64) Option {
 	return With(func(o *server.Options) { o.Memory = bytes })
 }
 
+// RealPasswordHashes has an in-process server spend as long on a password as a process does.
+var RealPasswordHashes = With(func(o *server.Options) { o.WeakPasswordHashes = false })
+
 // OneAttempt makes a delivery fail for good at its first failure.
 var OneAttempt = YAML("default_profile: once\nprofiles:\n  once: {extends: timestamped, retry: {schedule: []}}")

@@ -38,8 +38,11 @@ func (s *Server) start() error {
 	if err != nil {
 		return err
 	}
+	if err := skipMigrating(cfg); err != nil {
+		return err
+	}
 	options := server.Options{Log: slog.New(slog.NewJSONHandler(s.Log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Clock: s.Storage.Clock, Resolver: s.Network, Dial: s.Network.Dial}
+		Clock: s.Storage.Clock, Resolver: s.Network, Dial: s.Network.Dial, WeakPasswordHashes: true}
 	for _, adjust := range set.adjust {
 		adjust(&options)
 	}
