@@ -46,7 +46,7 @@ func Mount(mux *http.ServeMux, s *service.Service, g *gate.Gate, b *brand.Brand,
 	a.serverRoutes()
 	a.sourceRoutes()
 	a.importRoutes()
-	a.describeDestinations()
+	a.describers = append(a.describers, a.describeDestinations)
 	a.descriptionRoutes(b)
 
 	mux.HandleFunc("GET /healthz", healthy)
