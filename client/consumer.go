@@ -40,14 +40,14 @@ func (e *ExpiredError) Error() string {
 	return fmt.Sprintf("deliveries %d to %d are no longer kept", e.First, e.Last)
 }
 
-// HeldBackError reports a delivery whose body is withheld because the endpoint's filter failed on its event.
-// Fix the filter, replay the endpoint and run the consumer from the same position as before. To go on without
+// HeldBackError reports a delivery whose body is withheld because the endpoint's filter or transform failed on it.
+// Fix that, replay the endpoint and run the consumer from the same position as before. To go on without
 // the delivery, run it from this error's Position. If the endpoint has no URL, the replay gives the event
 // a new number at the end of the feed, so it arrives either way.
 type HeldBackError struct{ Position Position }
 
 func (e *HeldBackError) Error() string {
-	return fmt.Sprintf("delivery %d is held back because the endpoint's filter failed on it: fix the filter and replay",
+	return fmt.Sprintf("delivery %d is held back because the endpoint's filter or transform failed on it: fix that and replay",
 		e.Position.Sequence)
 }
 

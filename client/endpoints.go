@@ -20,8 +20,8 @@ func (c *Client) CreateEndpoint(
 // only if it gives SigningSecret or GenerateSigningSecret: otherwise a repeat
 // would succeed without the secret that a lost response held.
 //
-// An endpoint that has a URL, a Destination, Sources, a Filter or only some EventTypes needs
-// them again. Headers and Auth are kept if nil, and removed if empty.
+// An endpoint that has a URL, a Destination, Sources, a Filter, a Transform or only some EventTypes
+// needs them again. Headers and Auth are kept if nil, and removed if empty.
 func (c *Client) PutEndpoint(
 	ctx context.Context, workspace, id string, in resource.EndpointInput,
 ) (resource.Endpoint, error) {
@@ -81,4 +81,11 @@ func (c *Client) PreviewFilter(
 	ctx context.Context, workspace string, in resource.FilterPreviewInput,
 ) (resource.FilterPreview, error) {
 	return post[resource.FilterPreview](ctx, c, within(workspace, "/filter-preview"), in)
+}
+
+// PreviewTransform tries a transform on a workspace's recent events.
+func (c *Client) PreviewTransform(
+	ctx context.Context, workspace string, in resource.TransformPreviewInput,
+) (resource.TransformPreview, error) {
+	return post[resource.TransformPreview](ctx, c, within(workspace, "/transform-preview"), in)
 }

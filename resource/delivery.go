@@ -63,7 +63,7 @@ type Delivery struct {
 // Result is how an attempt ended, or why a delivery ended without one.
 type Result struct {
 	StatusCode *int   `json:"status_code" doc:"Null when no response came."`
-	Cause      string `json:"cause" doc:"Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, erased or given_up."`
+	Cause      string `json:"cause" doc:"Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, transform, erased or given_up."`
 	Message    string `json:"message" doc:"What happened, in words."`
 	DurationMS int64  `json:"duration_ms" doc:"How long the attempt took, in milliseconds."`
 }
@@ -79,7 +79,7 @@ type Attempt struct {
 // DeliveryDetail is a delivery with its body and every attempt.
 type DeliveryDetail struct {
 	Delivery
-	Body       *string   `json:"body" doc:"Exactly as sent. Null once the event is erased, if it does not fit the profile, or while a failed filter holds it back."`
+	Body       *string   `json:"body" doc:"Exactly as sent. Null once the event is erased, if it does not fit the profile, if its transform fails, or while a failed filter holds it back."`
 	Withheld   bool      `json:"withheld,omitempty" doc:"There is a body, but the caller may not read payloads. They get no replies either."`
 	AttemptLog []Attempt `json:"attempt_log" doc:"Oldest first."`
 }

@@ -64,6 +64,8 @@ type EndpointDetail struct {
 	Ordering                string            `json:"ordering" enum:"none,endpoint,subject" doc:"Whether a delivery waits for earlier ones: never, for all of the endpoint's, or for those with its subject."`
 	Filter                  string            `json:"filter" doc:"The CEL expression that an event must pass. Empty for none."`
 	FilterError             string            `json:"filter_error" doc:"Why the filter last failed on an event, whose delivery then failed."`
+	Transform               string            `json:"transform,omitempty" doc:"The CEL expression whose value is the body. Left out if there is none."`
+	TransformError          string            `json:"transform_error,omitempty" doc:"Why a transform last failed on an event, whose delivery then failed. Left out if none has since it was changed."`
 	LastSequence            int64             `json:"last_sequence" doc:"The number of its newest delivery."`
 	CreatedBy               *string           `json:"created_by" doc:"The id of the member who created it, if one did."`
 	CreatedAt               time.Time         `json:"created_at" doc:"When it was created."`
@@ -102,6 +104,7 @@ type EndpointInput struct {
 	AcceptStatuses        []int             `json:"accept_statuses,omitzero" nullable:"true" maxItems:"20" doc:"Statuses from 200 to 599 that count as delivered, beside the profile's. No redirect is followed."`
 	Ordering              *string           `json:"ordering,omitempty" enum:"none,endpoint,subject" doc:"Whether a delivery waits for earlier ones: never, for all of the endpoint's, or for those with its subject."`
 	Filter                *string           `json:"filter,omitempty" nullable:"true" doc:"A CEL expression over event_type, subject, data and headers."`
+	Transform             *string           `json:"transform,omitempty" nullable:"true" doc:"A CEL expression over the same, whose value, as JSON, is the whole body. For a chat service, a string is the message."`
 	Profile               *string           `json:"profile,omitempty" doc:"Only the admin key or a provision key may set it."`
 	CreatedBy             *string           `json:"created_by,omitempty" nullable:"true" doc:"A member's id. Only the admin key or a provision key may set it."`
 }

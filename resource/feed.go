@@ -27,7 +27,7 @@ type FeedItem struct {
 	ID        string    `json:"id" doc:"The delivery's id."`
 	Sequence  int64     `json:"sequence" doc:"Its number among the endpoint's deliveries."`
 	EventType string    `json:"event_type" doc:"The type of its event."`
-	Body      *string   `json:"body" doc:"Null if the delivery is cancelled, or the event is erased, does not fit the profile, or has not passed the filter."`
-	HeldBack  bool      `json:"held_back,omitempty" doc:"The endpoint's filter failed on the event. After a replay, read this number again; if the endpoint has no URL, the event comes under a new number."`
+	Body      *string   `json:"body" doc:"Null if the delivery is cancelled, or the event is erased, does not fit the profile, has not passed the filter, or fails the transform."`
+	HeldBack  bool      `json:"held_back,omitempty" doc:"The endpoint's filter or transform failed on the event. After a replay, read this number again; if the endpoint has no URL, the event comes under a new number."`
 	CreatedAt time.Time `json:"created_at" doc:"When it was created."`
 }

@@ -138,6 +138,7 @@ func (c climber) tryEndpoints(token, how, workspace string) {
 		{"PATCH", "/endpoints/orders", `{"paused":false,` + mine + `}`},
 		{"PATCH", "/endpoints/orders", `{"filter":"data.total > 100"}`},
 		{"POST", "/filter-preview", `{"filter":"data.total > 100"}`},
+		{"POST", "/transform-preview", `{"transform":"data"}`},
 		{"GET", "/endpoints/orders/feed", ""},
 	} {
 		if _, ok := c.succeeds(token, call[0], "/v1/workspaces/"+workspace+call[1], call[2]); ok {

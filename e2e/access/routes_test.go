@@ -24,7 +24,7 @@ func routeClass(route api.Route) string {
 		"publish":   "publish publishBatch",
 		"view":      "listEndpoints getEndpoint",
 		"read":      "listEventTypes getEventType",
-		"payloads":  "previewFilter getFeed",
+		"payloads":  "previewFilter previewTransform getFeed",
 		"list":      "listWorkspaces",
 		"metrics":   "metrics",
 		"list-keys": "listKeys",

@@ -155,6 +155,7 @@ func TestDemo(t *testing.T) {
 	}
 	testkit.Equal(t, "profiles", profiles, map[string]bool{"standard": true, "timestamped": true, "flat": true, "simple": true})
 	printed(`verified, answered 503`)
+	printed(`northwind/ledger .* verified, answered 200, transformed to .{"cents":5700,`)
 	printed(`"endpoint.disabled" +verified`)
 
 	demo.Signal(os.Interrupt)

@@ -8,11 +8,12 @@ var exampleBodies = map[string]string{
 	"putEventType": `{"description":"An order was paid.","example":{"total":"19.90"}}`,
 	"applyCatalog": `{"dry_run":true,"event_types":[{"name":"order.paid","description":"An order was paid.","group":"Orders"}]}`,
 
-	"createEndpoint": `{"url":"https://example.com/webhooks","event_types":["order.*"],"description":"Orders"}`,
-	"putEndpoint":    `{"url":"https://example.com/webhooks","event_types":["order.*"]}`,
-	"patchEndpoint":  `{"event_types":["order.*","invoice.paid"]}`,
-	"previewFilter":  `{"filter":"data.total > 100"}`,
-	"testURL":        `{"url":"https://example.com/webhooks"}`,
+	"createEndpoint":   `{"url":"https://example.com/webhooks","event_types":["order.*"],"description":"Orders"}`,
+	"putEndpoint":      `{"url":"https://example.com/webhooks","event_types":["order.*"]}`,
+	"patchEndpoint":    `{"event_types":["order.*","invoice.paid"]}`,
+	"previewFilter":    `{"filter":"data.total > 100"}`,
+	"previewTransform": `{"transform":"{'kind': event_type, 'total': data.total}"}`,
+	"testURL":          `{"url":"https://example.com/webhooks"}`,
 
 	"cancelDeliveries": `{"subject":"order_42"}`,
 	"replayEndpoint":   `{"since":"2027-01-01T12:00:00Z"}`,

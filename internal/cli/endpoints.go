@@ -82,6 +82,8 @@ func (o output) showEndpoint(e resource.Endpoint, err error) error {
 		"Channels", strings.Join(d.Channels, ", "),
 		"Filter", d.Filter,
 		"Filter error", d.FilterError,
+		"Transform", d.Transform,
+		"Transform error", d.TransformError,
 		"Profile", d.Profile,
 		"Headers", strings.Join(slices.Sorted(maps.Keys(d.Headers)), ", "),
 		"Auth", d.AuthKind,
@@ -134,6 +136,7 @@ type endpointSettings struct {
 	Description *string  `placeholder:"TEXT" help:"What the endpoint is for."`
 	Header      []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send. Those given replace all earlier ones, and '' removes them."`
 	Filter      *string  `placeholder:"CEL" help:"An expression over event_type, subject, data and headers."`
+	Transform   *string  `placeholder:"CEL" help:"An expression over the same, whose value is the body; '' removes it."`
 	Ordering    *string  `enum:"none,endpoint,subject" help:"One of ${enum}."`
 	RateLimit   *int     `placeholder:"N" help:"Attempts a second; 0 is no limit."`
 	MaxInFlight *int     `placeholder:"N" help:"The most open requests."`
@@ -151,6 +154,7 @@ func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
 	in := resource.EndpointInput{URL: url, EventTypes: s.EventTypes, Description: s.Description, Filter: s.Filter,
 		Ordering: s.Ordering, AcceptStatuses: s.AcceptStatuses, Channels: s.Channels, UID: s.UID, Metadata: s.metadata(),
 		RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, Profile: s.Profile, Paused: s.Paused, Enabled: s.Enabled}
+	in.Transform = s.Transform
 	header, err := parseHeaders(s.Header)
 	if len(s.Header) > 0 {
 		in.Headers = flatten(header)

@@ -190,9 +190,10 @@ func (r *request) auth() *resource.Auth {
 	return nil
 }
 
-// trial is the result of previewing the filter or testing the URL, neither of which saves the form.
+// trial is the result of previewing an expression or testing the URL, neither of which saves the form.
 type trial struct {
 	Preview *resource.FilterPreview
+	Bodies  *resource.TransformPreview
 	Test    *resource.TestResult
 }
 
@@ -202,6 +203,12 @@ func previewFilter(r *request) error {
 	return r.showResult(trial{Preview: &preview}, err)
 }
 
+func previewTransform(r *request) error {
+	in := resource.TransformPreviewInput{Transform: r.text("transform"), Filter: r.text("filter"), EventTypes: r.subscriptions()}
+	preview, err := r.service.PreviewTransform(r.ctx, r.Scope, in)
+	return r.showResult(trial{Bodies: &preview}, err)
+}
+
 func testURL(r *request) error {
 	typed := r.endpointInput()
 	if r.misread != nil {
@@ -209,6 +216,7 @@ func testURL(r *request) error {
 	}
 	in := resource.URLTestInput{URL: r.text("url"), Headers: typed.Headers, Auth: typed.Auth, AcceptStatuses: typed.AcceptStatuses}
 	webhook.Set(&in.SigningSecret, typed.SigningSecret)
+	webhook.Set(&in.Transform, typed.Transform)
 	webhook.Set(&in.Profile, typed.Profile)
 	leave, err := r.gate.Linger(r.ctx)
 	if err != nil {

@@ -123,6 +123,7 @@ var explanations = map[webhook.Cause]explanation{
 	webhook.CauseUnknown:  {"Cause not on record", ""},
 	webhook.CauseGivenUp:  {"Given up", "It can still be retried or replayed."},
 
+	webhook.CauseTransform:   {"Transform failed", "Nothing was sent. Mend the transform, and a retry or a replay makes the body with it."},
 	webhook.CauseDenied:      {"Not allowed", "The credentials are good, but lack a right. The endpoint's form shows what to grant."},
 	webhook.CauseNotFound:    {"Destination not found", "Check its name and its region, and that it has not been deleted."},
 	webhook.CauseUnroutable:  {"No queue took it", "Bind a queue to the exchange with a key that matches the routing key."},

@@ -37,8 +37,8 @@ func listen(out io.Writer) (*receivers, error) {
 
 func (r *receivers) close() { r.server.Close() }
 
-// add starts a receiver that responds to genuine requests with each status in turn, and returns its URL.
-func (r *receivers) add(name string, verifier signature.Verifier, statuses []int) string {
+// add starts a receiver that responds to genuine requests with each of an endpoint's statuses in turn, and returns its URL.
+func (r *receivers) add(name string, verifier signature.Verifier, e endpoint) string {
 	turn := 0
 	r.routes.HandleFunc("POST /"+name, func(w http.ResponseWriter, request *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxBody))
@@ -55,9 +55,13 @@ func (r *receivers) add(name string, verifier signature.Verifier, statuses []int
 		}
 		var envelope struct{ Event string }
 		_ = json.Unmarshal(body, &envelope) // The event is only needed for the line printed below.
-		status := statuses[turn%len(statuses)]
+		status := e.statuses[turn%len(e.statuses)]
 		turn++
-		fmt.Fprintf(r.out, "%s  %-18s %-20q verified, answered %d\n", now, name, envelope.Event, status)
+		shown := ""
+		if e.transform != "" { // The user can edit it, so the body may hold anything.
+			shown = fmt.Sprintf(", transformed to %#.200q", body)
+		}
+		fmt.Fprintf(r.out, "%s  %-18s %-20q verified, answered %d%s\n", now, name, envelope.Event, status, shown)
 		w.WriteHeader(status)
 		fmt.Fprintln(w, http.StatusText(status))
 	})

@@ -30,6 +30,7 @@ type endpoint struct {
 	subscription    string
 	statuses        []int  // the statuses that its receiver gives, in rotation
 	profile         string // if not its customer's
+	transform       string
 }
 
 var (
@@ -40,13 +41,18 @@ var (
 
 var customers = []customer{
 	{"acme", "Acme Supplies", "standard", []endpoint{
-		{"orders", "Order service", "*", healthy, ""},
-		{"warehouse", "Warehouse: fails one request in three, so watch it retry", "order.*", flaky, ""},
-		{"old-crm", "Retired CRM: always fails, and is disabled within seconds", "order.*", dead, "impatient"},
+		{id: "orders", description: "Order service", subscription: "*", statuses: healthy},
+		{id: "warehouse", description: "Warehouse: fails one request in three, so watch it retry", subscription: "order.*", statuses: flaky},
+		{id: "old-crm", description: "Retired CRM: always fails, and is disabled within seconds", subscription: "order.*", statuses: dead,
+			profile: "impatient"},
 	}},
-	{"northwind", "Northwind Traders", "timestamped", []endpoint{{"billing", "Billing service", "*", healthy, ""}}},
-	{"globex", "Globex", "flat", []endpoint{{"backend", "Main backend", "*", healthy, ""}}},
-	{"initech", "Initech", "simple", []endpoint{{"chat", "Chat notifications", "*", healthy, ""}}},
+	{"northwind", "Northwind Traders", "timestamped", []endpoint{
+		{id: "billing", description: "Billing service", subscription: "*", statuses: healthy},
+		{id: "ledger", description: "Ledger: gets each event in a shape of its own", subscription: "*", statuses: healthy,
+			transform: `{"event": event_type, "ref": subject, "cents": int((has(data.total) ? data.total : data.amount) * 100 + 0.5)}`},
+	}},
+	{"globex", "Globex", "flat", []endpoint{{id: "backend", description: "Main backend", subscription: "*", statuses: healthy}}},
+	{"initech", "Initech", "simple", []endpoint{{id: "chat", description: "Chat notifications", subscription: "*", statuses: healthy}}},
 }
 
 const orderSchema = `{"type":"object","required":["order_id","total"],` +
@@ -88,10 +94,10 @@ func seed(ctx context.Context, host *client.Client, receivers *receivers, profil
 		for _, e := range c.endpoints {
 			contract := cmp.Or(e.profile, c.profile)
 			secret := signature.NewSecret()
-			url := receivers.add(c.id+"/"+e.id, profiles[contract].Verifier(secret), e.statuses)
+			url := receivers.add(c.id+"/"+e.id, profiles[contract].Verifier(secret), e)
 			_, err := host.PutEndpoint(ctx, c.id, e.id, resource.EndpointInput{
 				URL: &url, Description: &e.description, EventTypes: []string{e.subscription}, Profile: &contract,
-				SigningSecret: &secret})
+				SigningSecret: &secret, Transform: &e.transform})
 			if err != nil {
 				return err
 			}

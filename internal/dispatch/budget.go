@@ -154,7 +154,9 @@ type room struct {
 // roomFor returns what a delivery's request will hold. Its payload need not have been read.
 func (b *budget) roomFor(tenant share.Tenant, d store.Queued) room {
 	size := int64(d.Size)
-	if d.Event.ContentType == "" {
+	if d.Transform != 0 {
+		size += int64(webhook.MaxTransformed(d.Size))
+	} else if d.Event.ContentType == "" {
 		size *= 2 // The body is a copy of the data, in an envelope.
 	}
 	return b.roomOf(tenant, size)

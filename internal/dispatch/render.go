@@ -10,12 +10,14 @@ import (
 )
 
 var (
-	errErased     = errors.New(webhook.ErasedMessage)
-	errUnfiltered = errors.New("the endpoint's filter has not passed the event")
+	errErased        = errors.New(webhook.ErasedMessage)
+	errUnfiltered    = errors.New("the endpoint's filter has not passed the event")
+	errUntransformed = errors.New("the transform has made no body")
 )
 
 // Render returns a delivery as its receiver sees it. It depends only on what
 // never changes, so every attempt, the log and the feed give the same bytes.
+// A delivery that has a transform must hold its value.
 func Render(p *profile.Profile, workspaceID string, d *webhook.Delivery) (profile.Message, []byte, error) {
 	e := d.Event
 	m := profile.Message{
@@ -23,7 +25,7 @@ func Render(p *profile.Profile, workspaceID string, d *webhook.Delivery) (profil
 		Type: e.Type, Workspace: workspaceID, Subject: e.Subject, Sequence: d.Sequence,
 		Time: webhook.TimeOf(e.ID), Data: e.Data, ContentType: e.ContentType, Test: e.Test,
 	}
-	enveloped := e.ContentType == ""
+	enveloped := e.ContentType == "" && d.Transform == 0
 	if d.Kind == webhook.KindResend && enveloped && p.BodyCarriesID() {
 		m.ID = d.Original.String()
 	}
@@ -36,12 +38,26 @@ func Render(p *profile.Profile, workspaceID string, d *webhook.Delivery) (profil
 	if d.Unfiltered {
 		return m, nil, errUnfiltered
 	}
+	if d.Transform != 0 {
+		return transformed(p, m, d.Transformed)
+	}
 	if enveloped {
 		if err := p.Fits(e.Data); err != nil {
 			return m, nil, err
 		}
 	}
 	return m, p.Body(m), nil
+}
+
+func transformed(p *profile.Profile, m profile.Message, body []byte) (profile.Message, []byte, error) {
+	if body == nil {
+		return m, nil, errUntransformed
+	}
+	m.ContentType = "" // The profile's applies, whatever the event came as.
+	if p.Form {
+		m.ContentType = "application/json"
+	}
+	return m, body, nil
 }
 
 // forward adds a provider's headers to a request, apart from those that the profile or the endpoint sets.

@@ -159,8 +159,12 @@ func (d *Dispatcher) prepare(ctx context.Context, route Route, a *attempt) error
 	if route.blocked() {
 		return route.fault
 	}
+	delivery, err := d.runTransform(ctx, route, delivery, result)
+	if delivery == nil {
+		return err
+	}
 	if route.sender == nil {
-		// Only a delivery that its filter held back was made for the feed. Any other was to be sent.
+		// Only a delivery that its filter or its transform held back was made for the feed. Any other was to be sent.
 		result.Status = webhook.Dropped
 		if result.FilterPassed {
 			result.Status = webhook.Delivered

@@ -198,6 +198,10 @@ func (c *crowd) Close()                                 {}
 func (c *crowd) Paused(context.Context) (bool, error)   { return false, nil }
 func (c *crowd) PresentProfile(string) *profile.Profile { return c.profile }
 
+func (*crowd) TransformOf(_ context.Context, e *webhook.Endpoint, _ *webhook.Delivery) (string, error) {
+	return e.Transform, nil
+}
+
 func (c *crowd) ProfileVersion(context.Context, int64) (*profile.Profile, error) {
 	return c.profile, nil
 }

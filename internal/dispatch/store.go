@@ -25,6 +25,7 @@ type Store interface {
 	Workspace(context.Context, string) (*webhook.Workspace, error)
 	PresentProfile(name string) *profile.Profile
 	ProfileVersion(context.Context, int64) (*profile.Profile, error)
+	TransformOf(context.Context, *webhook.Endpoint, *webhook.Delivery) (string, error)
 
 	// These read and write deliveries.
 	Due(context.Context, store.Search) (store.Found, error)

@@ -296,6 +296,10 @@ func (n *node) WorkspacePublicID(context.Context, webhook.WorkspaceID) (string, 
 func (n *node) PresentProfile(string) *profile.Profile        { return n.profile }
 func (n *node) Payload(context.Context, *webhook.Event) error { return nil }
 
+func (*node) TransformOf(_ context.Context, e *webhook.Endpoint, _ *webhook.Delivery) (string, error) {
+	return e.Transform, nil
+}
+
 func (n *node) ProfileVersion(context.Context, int64) (*profile.Profile, error) {
 	return n.profile, nil
 }

@@ -27,22 +27,20 @@ type cache struct {
 	shares  *share.Shares
 	clock   *clock.Clock
 	room    *share.Pool
-	entries sync.Map // of *entry, by filterText or schemaText
+	entries sync.Map // of *entry, by source or schemaText
 
 	mu      sync.Mutex
 	sweptAt time.Time
 }
 
-type (
-	filterText string
-	schemaText string
-)
+type schemaText string
 
-// entry holds a filter, a schema or an error.
+// entry holds a filter, a transform, a schema or an error.
 type entry struct {
-	filter *filter.Filter
-	schema *schema.Schema
-	err    error
+	filter    *filter.Filter
+	transform *filter.Transform
+	schema    *schema.Schema
+	err       error
 
 	size  int64
 	owner share.Tenant

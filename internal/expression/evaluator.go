@@ -1,4 +1,4 @@
-// Package expression runs filters and schemas within each workspace's share of the server.
+// Package expression runs filters, transforms and schemas within each workspace's share of the server.
 //
 // Work is counted from what an expression did, and not by a clock, so that a busy machine
 // costs no workspace its share.

@@ -35,12 +35,13 @@ type Verdict struct {
 	Failure error
 }
 
-// Run is the evaluation of a workspace's filters on one event. It is not safe for concurrent use, and must be closed.
+// Run is the evaluation of a workspace's expressions on one event. It is not safe for concurrent use, and must be closed.
 // An error from its methods means that the workspace must wait, and is fit to show to a caller.
 type Run struct {
 	evaluator *Evaluator
 	tenant    share.Tenant
 	input     *filter.Input
+	dataSize  int
 
 	ordinary  time.Duration // for data of the event's size
 	free      time.Duration
@@ -65,6 +66,12 @@ func (e *Evaluator) BeginPublished(ctx context.Context, tenant share.Tenant, eve
 
 // Begin begins a run, unless the workspace is over its share.
 func (e *Evaluator) Begin(ctx context.Context, tenant share.Tenant, event *webhook.Event) (*Run, error) {
+	return e.begin(ctx, tenant, event, filter.NewInput)
+}
+
+func (e *Evaluator) begin(
+	ctx context.Context, tenant share.Tenant, event *webhook.Event, newInput func(*webhook.Event) *filter.Input,
+) (*Run, error) {
 	if err := e.time.Check(tenant); err != nil {
 		return nil, err
 	}
@@ -72,7 +79,7 @@ func (e *Evaluator) Begin(ctx context.Context, tenant share.Tenant, event *webho
 	if err != nil {
 		return nil, err
 	}
-	return &Run{evaluator: e, tenant: tenant, input: filter.NewInput(event), releaseData: release,
+	return &Run{evaluator: e, tenant: tenant, input: newInput(event), dataSize: len(event.Data), releaseData: release,
 		ordinary: freePerEvent + time.Duration(len(event.Data))*freePerByte}, nil
 }
 
@@ -92,7 +99,7 @@ func (r *Run) Exhausted() bool { return r.spent() >= maxPerEvent }
 
 // Judge runs an endpoint's filter.
 func (r *Run) Judge(ctx context.Context, text string) (Verdict, error) {
-	compiled, err := r.compile(ctx, text, true)
+	compiled, err := r.compile(ctx, filterText(text), true)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -104,14 +111,22 @@ func (r *Run) Judge(ctx context.Context, text string) (Verdict, error) {
 
 // Try runs a compiled filter.
 func (r *Run) Try(ctx context.Context, f *filter.Filter) (verdict Verdict, _ error) {
-	if err := r.prepareFor(ctx, f.PatternTime(r.input)); err != nil {
-		return verdict, err
+	err := r.evaluate(ctx, f.Program, cheap, func() error {
+		verdict.Passes, verdict.Failure = f.Passes(r.input)
+		return verdict.Failure
+	})
+	return verdict, err
+}
+
+// evaluate calls run, which runs a program, in the workspace's turn. It counts the work if that is more than uncharged.
+func (r *Run) evaluate(ctx context.Context, p *filter.Program, uncharged time.Duration, run func() error) error {
+	if err := r.prepareFor(ctx, p.PatternTime(r.input)); err != nil {
+		return err
 	}
 	before := r.input.Spent()
-	verdict.Passes, verdict.Failure = f.Passes(r.input)
-	r.noteFailure(verdict.Failure)
+	r.noteFailure(run())
 	work := r.input.Spent() - before
-	if work > cheap {
+	if work > uncharged {
 		r.owed += work
 	}
 	if stall := work - r.ordinary - longFilter; stall > 0 && r.evaluator.shares.Crowded(r.tenant) {
@@ -120,7 +135,7 @@ func (r *Run) Try(ctx context.Context, f *filter.Filter) (verdict Verdict, _ err
 	if r.Exhausted() {
 		r.evaluator.shares.Refuse(timeResource, r.tenant)
 	}
-	return verdict, nil
+	return nil
 }
 
 func (r *Run) noteFailure(err error) {
@@ -137,26 +152,27 @@ func (r *Run) Lacking(fields []filter.Field) []filter.Field {
 	return fields
 }
 
-func (r *Run) compile(ctx context.Context, text string, keep bool) (*entry, error) {
-	if known := r.evaluator.cache.get(filterText(text)); known != nil {
+func (r *Run) compile(ctx context.Context, text source, keep bool) (*entry, error) {
+	if known := r.evaluator.cache.get(text); known != nil {
 		return known, nil
 	}
-	work := time.Duration(len(text)) * compileTimePerByte
+	work := time.Duration(text.length()) * compileTimePerByte
 	if err := r.prepareFor(ctx, work); err != nil {
 		return nil, err
 	}
-	compiled := &entry{size: int64(bytesPerEntry + len(text))}
-	if compiled.filter, compiled.err = filter.Compile(text); compiled.err != nil {
-		compiled.size += int64(len(compiled.err.Error()))
-		r.noteFailure(compiled.err)
+	compiled := &entry{size: int64(bytesPerEntry + text.length())}
+	if program, err := text.compile(compiled); err != nil {
+		compiled.err = err
+		compiled.size += int64(len(err.Error()))
+		r.noteFailure(err)
 	} else {
-		compiled.size += compiled.filter.Size()
-		work = compiled.filter.CompileTime()
+		compiled.size += program.Size()
+		work = program.CompileTime()
 	}
 	r.compiling += work
 	r.owed += work
 	if keep {
-		r.evaluator.cache.add(r.tenant, filterText(text), compiled)
+		r.evaluator.cache.add(r.tenant, text, compiled)
 	}
 	return compiled, nil
 }
@@ -203,6 +219,14 @@ func (r *Run) pause() {
 // Compile checks a filter that a workspace has written, and does not keep it: previews would otherwise
 // fill the workspace's part of the cache.
 func (e *Evaluator) Compile(ctx context.Context, tenant share.Tenant, text string) (*filter.Filter, error) {
+	compiled, err := e.check(ctx, tenant, "filter", filterText(text))
+	if err != nil {
+		return nil, err
+	}
+	return compiled.filter, nil
+}
+
+func (e *Evaluator) check(ctx context.Context, tenant share.Tenant, field string, text source) (*entry, error) {
 	r, err := e.Begin(ctx, tenant, &webhook.Event{})
 	if err != nil {
 		return nil, err
@@ -213,21 +237,26 @@ func (e *Evaluator) Compile(ctx context.Context, tenant share.Tenant, text strin
 		return nil, err
 	}
 	if compiled.err != nil {
-		return nil, webhook.Invalid("filter", "%v", compiled.err)
+		return nil, webhook.Invalid(field, "%v", compiled.err)
 	}
-	return compiled.filter, nil
+	return compiled, nil
 }
 
 // JudgeInTurn runs a filter on a stored event as soon as the workspace's share allows. It fails only if ctx ends.
 func (e *Evaluator) JudgeInTurn(
 	ctx context.Context, tenant share.Tenant, text string, event *webhook.Event,
 ) (Verdict, error) {
+	return inTurn(ctx, e, tenant, func() (Verdict, error) { return e.judgeOnce(ctx, tenant, text, event) })
+}
+
+// inTurn calls try until the workspace's share lets it succeed.
+func inTurn[T any](ctx context.Context, e *Evaluator, tenant share.Tenant, try func() (T, error)) (none T, _ error) {
 	for {
-		if verdict, err := e.judgeOnce(ctx, tenant, text, event); err == nil {
-			return verdict, nil
+		if result, err := try(); err == nil {
+			return result, nil
 		}
 		if !wake.Sleep(ctx, min(e.time.Debt(tenant), time.Second)+slice) {
-			return Verdict{}, ctx.Err()
+			return none, ctx.Err()
 		}
 	}
 }

@@ -38,6 +38,8 @@ func (c costs) CallCost(function, _ string, args []ref.Val, _ ref.Val) *uint64 {
 		cost = 0 // The author did not write these calls.
 	case notNullFunction:
 		cost = keysCost(args[0]) // Each loop starts with this call.
+	case inOrderFunction:
+		cost = sortCost(args[0])
 	case fieldFunction, hasFunction:
 		cost += textCost(args[1])
 	case matchesFunction:
@@ -82,6 +84,15 @@ func keysCost(value ref.Val) int {
 	return 0
 }
 
+func sortCost(value ref.Val) (cost int) {
+	if m, ok := value.(traits.Mapper); ok {
+		for keys := m.Iterator(); cost <= maxCost && keys.HasNext() == types.True; {
+			cost += 1 + textCost(keys.Next())
+		}
+	}
+	return cost
+}
+
 // weigh returns the cost of visiting all of a value, or limit if that is less.
 func weigh(value ref.Val, limit int) int {
 	cost := textCost(value) + keysCost(value)
@@ -101,22 +112,48 @@ func weigh(value ref.Val, limit int) int {
 // fewComputedItems refuses an expression that could build a huge value out of
 // many references to a small one. A call is charged only once it has ended, and
 // comparing two such values never would.
-type fewComputedItems struct{}
+type fewComputedItems struct {
+	// exceptResult leaves out the lists and maps that are only written to a body, whose size has its own limit.
+	exceptResult bool
+}
 
 func (fewComputedItems) Name() string { return "hookline.few_computed_items" }
 
-func (fewComputedItems) Validate(_ *cel.Env, _ cel.ValidatorConfig, tree *ast.AST, issues *cel.Issues) {
+func (v fewComputedItems) Validate(_ *cel.Env, _ cel.ValidatorConfig, tree *ast.AST, issues *cel.Issues) {
 	computed := 0
 	for _, e := range ast.MatchDescendants(ast.NavigateAST(tree), ast.AllMatcher()) {
 		parent, ok := e.Parent()
-		if !ok || e.Kind() == ast.LiteralKind || isCollection(e) || !isCollection(parent) {
+		if !ok || e.Kind() == ast.LiteralKind || isCollection(e) || !isCollection(parent) || v.exceptResult && onlyResult(parent) {
 			continue
 		}
 		if computed++; computed > maxComputedItems {
-			issues.ReportErrorAtID(e.ID(), "lists and maps may hold at most %d items that are not constants", maxComputedItems)
+			which := "lists and maps"
+			if v.exceptResult {
+				which += " that it computes with"
+			}
+			issues.ReportErrorAtID(e.ID(), "%s may hold at most %d items that are not constants", which, maxComputedItems)
 			return
 		}
 	}
+}
+
+// onlyResult reports whether a value can become a part of the expression's result, and nothing else.
+func onlyResult(e ast.NavigableExpr) bool {
+	parent, ok := e.Parent()
+	if !ok {
+		return true
+	}
+	var passedOn bool
+	switch call := parent.AsCall(); {
+	case parent.Kind() == ast.ComprehensionKind:
+		passedOn = e.ID() == parent.AsComprehension().LoopStep().ID()
+	case call.FunctionName() == operators.Conditional:
+		passedOn = e.ID() != call.Args()[0].ID()
+	default:
+		passedOn = isCollection(parent) ||
+			call.FunctionName() == operators.Add || call.FunctionName() == overloads.TypeConvertDyn
+	}
+	return passedOn && onlyResult(parent)
 }
 
 func isCollection(e ast.Expr) bool { return e.Kind() == ast.ListKind || e.Kind() == ast.MapKind }

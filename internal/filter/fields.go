@@ -36,8 +36,8 @@ func (f Field) String() string {
 	return strings.Join(text, "")
 }
 
-// Fields returns the fields of data that the filter names, each once.
-func (f *Filter) Fields() []Field { return slices.Clone(f.fields) }
+// Fields returns the fields of data that the program names, each once.
+func (p *Program) Fields() []Field { return slices.Clone(p.fields) }
 
 // Lacking returns those of the fields that the event does not have. It looks no further than a filter may, and
 // leaves out the fields that it could not rule out by then.

@@ -35,8 +35,8 @@ func inLowerCase(name ref.Val) ref.Val {
 	return name
 }
 
-// Headers returns the names of the headers that the filter reads, in lower case, each once.
-func (f *Filter) Headers() []string { return slices.Clone(f.headers) }
+// Headers returns the names of the headers that the program reads, in lower case, each once.
+func (p *Program) Headers() []string { return slices.Clone(p.headers) }
 
 func namedHeaders(tree *ast.AST) (names []string) {
 	variables{"headers": {}}.visit(ast.NavigateAST(tree), func(field Field) {

@@ -28,8 +28,10 @@ type Input struct {
 	variables map[string]any
 	data      func() any
 	size      int // of all its text
-	spent     time.Duration
-	matching  time.Duration // the work of the present evaluation's patterns
+	// exact keeps the text of what may go into a body unchanged.
+	exact    bool
+	spent    time.Duration
+	matching time.Duration // the work of the present evaluation's patterns
 }
 
 // These are about how long the parts of an evaluation take.
@@ -51,6 +53,13 @@ func NewInput(event *webhook.Event) *Input {
 	})
 	in.variables = map[string]any{"event_type": event.Type, "subject": event.Subject, "data": in.data, inputVariable: in,
 		"headers": sync.OnceValue(func() any { return newHeaders(event.Headers) })}
+	return in
+}
+
+// NewExactInput prepares an event for a [Transform].
+func NewExactInput(event *webhook.Event) *Input {
+	in := NewInput(event)
+	in.exact = true
 	return in
 }
 
@@ -114,8 +123,13 @@ func (a adapter) NativeToValue(native any) ref.Val {
 	case *part:
 		if v.value == nil {
 			v.value = a.NativeToValue(v.open())
+			if v.input.exact {
+				v.value = withText(v.value, v.text)
+			}
 		}
 		return v.value
+	case longNumber:
+		return v
 	case map[string]any:
 		return types.NewStringInterfaceMap(a, v)
 	case []any:
@@ -131,7 +145,7 @@ func (in *Input) valueOf(found gjson.Result, level int) any {
 	case gjson.JSON:
 		return &part{input: in, text: found.Raw, level: level}
 	case gjson.Number:
-		return number(found.Raw)
+		return in.number(found.Raw)
 	default:
 		return found.Value()
 	}
@@ -147,7 +161,7 @@ func (p *part) open() any {
 		decoder.UseNumber()
 		var value any
 		_ = decoder.Decode(&value) // The text is known to be valid.
-		return withNumbers(value)
+		return p.input.withNumbers(value)
 	case whole.IsArray():
 		var items []any
 		for _, item := range whole.ForEach {
@@ -163,25 +177,28 @@ func (p *part) open() any {
 }
 
 // number keeps a whole number exact, which float64 would not do for a large id.
-func number(text string) any {
+func (in *Input) number(text string) any {
 	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return whole
 	}
 	fraction, _ := strconv.ParseFloat(text, 64) // A number out of range becomes infinite.
+	if in.exact && losesDigits(text, fraction) {
+		return longNumber{types.Double(fraction), text}
+	}
 	return fraction
 }
 
-func withNumbers(value any) any {
+func (in *Input) withNumbers(value any) any {
 	switch v := value.(type) {
 	case json.Number:
-		return number(string(v))
+		return in.number(string(v))
 	case []any:
 		for i := range v {
-			v[i] = withNumbers(v[i])
+			v[i] = in.withNumbers(v[i])
 		}
 	case map[string]any:
 		for name := range v {
-			v[name] = withNumbers(v[name])
+			v[name] = in.withNumbers(v[name])
 		}
 	}
 	return value

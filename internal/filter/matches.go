@@ -66,14 +66,14 @@ func inLoop(e ast.NavigableExpr) bool {
 
 func (p *patterns) add(source types.String) error {
 	if p.parseTime += 2 * pattern.ParseTime(string(source)); p.parseTime > maxParseTime {
-		return fmt.Errorf("the filter's patterns are %w: they have too many Unicode classes or ranges", pattern.ErrTooLarge)
+		return fmt.Errorf("the expression's patterns are %w: they have too many Unicode classes or ranges", pattern.ErrTooLarge)
 	}
 	compiled, err := pattern.Compile(string(source))
 	if err != nil {
 		return err
 	}
 	if p.size += compiled.Size; p.size > pattern.MaxSize {
-		return fmt.Errorf("the filter's patterns are %w: together they may have %d parts", pattern.ErrTooLarge, pattern.MaxSize)
+		return fmt.Errorf("the expression's patterns are %w: together they may have %d parts", pattern.ErrTooLarge, pattern.MaxSize)
 	}
 	if p.constant == nil {
 		p.constant = map[types.String]*pattern.Pattern{}
@@ -143,7 +143,7 @@ func (p *patterns) match(input *Input, args []ref.Val) ref.Val {
 	if input.matching += work; input.matching > maxMatchTime {
 		// This is how CEL itself ends an evaluation. An error could be passed over by ||.
 		panic(interpreter.EvalCancelledError{Cause: interpreter.CostLimitExceeded,
-			Message: "cost limit exceeded: the filter's patterns have too many parts for so much text"})
+			Message: "cost limit exceeded: the expression's patterns have too many parts for so much text"})
 	}
 	return types.Bool(matched)
 }

@@ -19,7 +19,7 @@ import (
 const (
 	fieldFunction   = "@field"    // reads a field or an item, or gives null
 	hasFunction     = "@has"      // reports whether there is such a field
-	notNullFunction = "@not_null" // turns null into errNull
+	notNullFunction = "@not_null" // turns null into errNull, and readies any other value to be computed with
 	orFalseFunction = "@or_false" // turns null and errNull into false
 	orNullFunction  = "@or_null"  // turns errNull into null
 )
@@ -43,7 +43,9 @@ func nullFunctions() []cel.EnvOption {
 			_, found := find(container, key)
 			return types.Bool(found)
 		})),
-		declare(notNullFunction, one, same, cel.UnaryBinding(notNull)),
+		declare(notNullFunction, one, same, cel.UnaryBinding(func(value ref.Val) ref.Val {
+			return notNull(rounded(value))
+		})),
 		declare(orFalseFunction, one, same, cel.UnaryBinding(nullTo(types.False)), cel.OverloadIsNonStrict()),
 		declare(orNullFunction, one, cel.DynType, cel.UnaryBinding(nullTo(types.NullValue)), cel.OverloadIsNonStrict()),
 	}
@@ -81,10 +83,10 @@ func nullTo(substitute ref.Val) func(ref.Val) ref.Val {
 }
 
 // nullRules rewrites a checked expression to use the functions above.
-type nullRules struct{}
+type nullRules struct{ makesBody bool }
 
-func (nullRules) Optimize(ctx *cel.OptimizerContext, tree *ast.AST) *ast.AST {
-	r := rewriter{ctx}
+func (n nullRules) Optimize(ctx *cel.OptimizerContext, tree *ast.AST) *ast.AST {
+	r := rewriter{ctx, n.makesBody}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		test := isTest(e, tree)
 		r.rewrite(e)
@@ -92,7 +94,11 @@ func (nullRules) Optimize(ctx *cel.OptimizerContext, tree *ast.AST) *ast.AST {
 			r.wrap(e, orFalseFunction)
 		}
 	}))
-	r.wrap(tree.Expr(), orFalseFunction)
+	if n.makesBody {
+		r.wrap(tree.Expr(), orNullFunction)
+	} else {
+		r.wrap(tree.Expr(), orFalseFunction)
+	}
 	return tree
 }
 
@@ -105,7 +111,10 @@ func isTest(e ast.Expr, tree *ast.AST) bool {
 	return computes && tree.GetType(e.ID()).IsExactType(cel.BoolType)
 }
 
-type rewriter struct{ *cel.OptimizerContext }
+type rewriter struct {
+	*cel.OptimizerContext
+	makesBody bool
+}
 
 func (r rewriter) rewrite(e ast.Expr) {
 	switch e.Kind() {
@@ -120,6 +129,15 @@ func (r rewriter) rewrite(e ast.Expr) {
 		r.rewriteCall(e)
 	case ast.ComprehensionKind:
 		r.wrap(e.AsComprehension().IterRange(), notNullFunction)
+		if r.makesBody {
+			r.call(e.AsComprehension().IterRange(), inOrderFunction)
+		}
+	case ast.MapKind:
+		if r.makesBody {
+			for _, entry := range e.AsMap().Entries() {
+				r.wrap(entry.AsMapEntry().Value(), orNullFunction)
+			}
+		}
 	case ast.ListKind:
 		// One item that lacks a field must not hide the others from items.map(i, i.n * 2).exists(…).
 		for _, item := range e.AsList().Elements() {
@@ -131,6 +149,10 @@ func (r rewriter) rewrite(e ast.Expr) {
 func (r rewriter) rewriteCall(e ast.Expr) {
 	call := e.AsCall()
 	args := call.Args()
+	if r.makesBody && call.FunctionName() == overloads.TypeConvertString {
+		e.SetKindCase(r.NewCall(textFunction, args...))
+		return
+	}
 	switch call.FunctionName() {
 	case operators.Index:
 		e.SetKindCase(r.NewCall(fieldFunction, args...))
@@ -168,10 +190,14 @@ func (r rewriter) wrap(e ast.Expr, function string) {
 	case e.Kind() == ast.IdentKind && e.AsIdent() == accumulator:
 	case e.Kind() == ast.CallKind && slices.Contains([]string{orFalseFunction, hasFunction}, e.AsCall().FunctionName()):
 	default:
-		inner := r.NewIdent("")
-		inner.SetKindCase(e)
-		e.SetKindCase(r.NewCall(function, inner))
+		r.call(e, function)
 	}
+}
+
+func (r rewriter) call(e ast.Expr, function string) {
+	inner := r.NewIdent("")
+	inner.SetKindCase(e)
+	e.SetKindCase(r.NewCall(function, inner))
 }
 
 // accumulator names the variable in which a macro builds its result.

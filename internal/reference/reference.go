@@ -56,7 +56,7 @@ type topic struct {
 // topics ends with the one that takes whatever is left.
 var topics = []topic{
 	{Title: "Events", words: []string{"events"}},
-	{Title: "Endpoints", words: []string{"endpoints", "filter-preview", "test"}},
+	{Title: "Endpoints", words: []string{"endpoints", "filter-preview", "transform-preview", "test"}},
 	{Title: "Deliveries", words: []string{"deliveries", "replay", "retry"}},
 	{Title: "Workspaces", words: []string{"workspaces", "callback-secret", "guide", "notifications", "stats"}},
 	{Title: "Catalog", words: []string{"event-types"}},

@@ -50,7 +50,11 @@ func (s *Service) CatchUp(
 	if webhook.DisabledByPerson(e.DisabledReason) {
 		return test, watch, store.ErrDisabled
 	}
-	if test, err = s.sendTest(ctx, scope, e, ""); err != nil || !test.Delivered {
+	tested, err := s.testable(ctx, scope, e)
+	if err != nil {
+		return test, watch, err
+	}
+	if test, err = s.sendTest(ctx, scope, tested, ""); err != nil || !test.Delivered {
 		return test, watch, err
 	}
 	if err := s.enableAfterFailing(ctx, scope, id); err != nil {

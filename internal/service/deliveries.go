@@ -70,7 +70,7 @@ func (s *Service) Delivery(ctx context.Context, scope Scope, id string) (detail 
 	sight := sightOf(scope)
 	detail.Delivery = sight.delivery(row)
 	detail.AttemptLog = webhook.Map(attempts, sight.attempt)
-	detail.Body, err = s.body(ctx, scope, d.Delivery)
+	detail.Body, _, err = s.body(ctx, scope, d.Delivery)
 	if detail.Withheld = detail.Body != nil && !sight.payloads; detail.Withheld {
 		detail.Body = nil
 	}
@@ -82,15 +82,18 @@ func (s *Service) findDelivery(ctx context.Context, scope Scope, id string) (sto
 }
 
 // body returns what a delivery sends, or nil if it has nothing to send.
-func (s *Service) body(ctx context.Context, scope Scope, d *webhook.Delivery) (text *string, err error) {
+func (s *Service) body(ctx context.Context, scope Scope, d *webhook.Delivery) (text *string, transformFails bool, _ error) {
 	p, err := s.store.ProfileVersion(ctx, d.Profile)
 	if err != nil {
-		return nil, err
+		return nil, false, err
+	}
+	if d, transformFails, err = s.transformed(ctx, scope.Workspace, d); err != nil {
+		return nil, false, err
 	}
 	if _, body, unfit := dispatch.Render(p, scope.Workspace.PublicID, d); unfit == nil {
 		text = new(string(body))
 	}
-	return text, nil
+	return text, transformFails, nil
 }
 
 // Blockers returns the deliveries that hold up an ordered endpoint's lines.

@@ -61,6 +61,7 @@ func (s *Service) buildEndpoint(scope Scope, draft endpointDraft) (built builtEn
 	err = cmp.Or(
 		e.Check(),
 		checkEndpointNames(scope.Workspace, built, before),
+		checkTransformFits(e, before, p),
 		s.checkSubscriptions(e, p, draft),
 		s.applyDestination(scope.Workspace, e, before, in),
 	)
@@ -87,7 +88,7 @@ func checkEndpointNames(w *webhook.Workspace, e builtEndpoint, before *webhook.E
 }
 
 // checkOmissions refuses a replacement that would, by leaving a field out, stop all sending,
-// let in events that the endpoint does not get now, or send them out of order or too fast.
+// let in events that the endpoint does not get now, or send them in another shape, out of order or too fast.
 func checkOmissions(before *webhook.Endpoint, draft endpointDraft) error {
 	switch in := draft.in; {
 	case !draft.replace, draft.whole:
@@ -105,6 +106,8 @@ func checkOmissions(before *webhook.Endpoint, draft endpointDraft) error {
 		return webhook.Invalid("channels", `is required, since the endpoint has some; for every event, give []`)
 	case before.Filter != "" && in.Filter == nil:
 		return webhook.Invalid("filter", `is required, since the endpoint has one; to remove it, give ""`)
+	case before.Transform != "" && in.Transform == nil:
+		return webhook.Invalid("transform", `is required, since the endpoint has one; to remove it, give ""`)
 	case before.Ordering != "" && before.Ordering != resource.OrderNone && in.Ordering == nil:
 		return webhook.Invalid("ordering", `is required, since the endpoint has one; to send in any order, give "none"`)
 	case before.RateLimit > 0 && in.RateLimit == nil:

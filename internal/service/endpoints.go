@@ -66,6 +66,9 @@ func (s *Service) saveEndpoint(
 	if err := s.checkFilter(ctx, scope, built.Endpoint); err != nil {
 		return out, false, err
 	}
+	if err := s.checkTransform(ctx, scope, built.Endpoint); err != nil {
+		return out, false, err
+	}
 	if err := s.guardEndpoint(ctx, scope.Workspace, built.Endpoint, draft.in); err != nil {
 		return out, false, err
 	}
@@ -201,7 +204,8 @@ func (s *Service) describeEndpoint(scope Scope, e *webhook.Endpoint, traffic sto
 	out := Outline(e)
 	out.EndpointDetail = e.Detail()
 	out.SecretUnreadable = s.dispatcher.Route(scope.Workspace, e).Unusable()
-	out.FilterError = sightOf(scope).filterError(traffic.FilterError)
+	out.FilterError = sightOf(scope).expressionError(traffic.FilterError)
+	out.TransformError = sightOf(scope).expressionError(traffic.TransformError)
 	out.LastSequence = traffic.LastSequence
 	s.describeSigning(out.EndpointDetail, e)
 	switch {

@@ -42,15 +42,16 @@ func (s *Service) Feed(
 			return out, err
 		}
 		var body *string
+		var transformFails bool
 		if d.Status != resource.Cancelled {
-			if body, err = s.body(ctx, scope, d); err != nil {
+			if body, transformFails, err = s.body(ctx, scope, d); err != nil {
 				return out, err
 			}
 		}
 		out.NextAfterID = d.ID.String()
 		out.Data = append(out.Data, resource.FeedItem{
 			ID: out.NextAfterID, Sequence: d.Sequence, EventType: d.Event.Type, Body: body,
-			HeldBack: d.HeldBack(), CreatedAt: webhook.TimeOf(d.ID),
+			HeldBack: d.HeldBack() || transformFails, CreatedAt: webhook.TimeOf(d.ID),
 		})
 	}
 	return out, nil

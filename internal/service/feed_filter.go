@@ -14,7 +14,8 @@ import (
 func (s *Service) judgeForFeed(
 	ctx context.Context, w *webhook.Workspace, e *webhook.Endpoint, d *webhook.Delivery,
 ) (_ *webhook.Delivery, err error) {
-	if !d.HeldBack() || d.Cause == webhook.CauseFilter || d.Generation > 0 || d.Event.Data == nil {
+	judged := d.Cause == webhook.CauseFilter || d.Cause == webhook.CauseTransform
+	if !d.HeldBack() || judged || d.Generation > 0 || d.Event.Data == nil {
 		return d, nil
 	}
 	verdict := expression.Verdict{Passes: true}

@@ -35,13 +35,13 @@ func (s *Service) checkFilter(ctx context.Context, scope Scope, e *webhook.Endpo
 	return err
 }
 
-// checkImportedFilter draws on no workspace's share, since an import is the operator's own work.
-func checkImportedFilter(text string) error {
-	if err := webhook.CheckText("filter", text, webhook.MaxDescription); err != nil || text == "" {
+// checkImportedExpression draws on no workspace's share, since an import is the operator's own work.
+func checkImportedExpression[T any](field, text string, compile func(string) (T, error)) error {
+	if err := webhook.CheckText(field, text, webhook.MaxDescription); err != nil || text == "" {
 		return err
 	}
-	if _, err := filter.Compile(text); err != nil {
-		return webhook.Invalid("filter", "%v", err)
+	if _, err := compile(text); err != nil {
+		return webhook.Invalid(field, "%v", err)
 	}
 	return nil
 }
@@ -62,14 +62,11 @@ func (s *Service) PreviewFilter(
 	if err != nil {
 		return out, err
 	}
-	if out.Warnings, err = s.headerWarnings(ctx, scope, f); err != nil {
+	if out.Warnings, err = s.headerWarnings(ctx, scope, f.Program); err != nil {
 		return out, err
 	}
 	unseen := f.Fields()
-	err = s.eachRecentEvent(ctx, scope, func(e history.LoggedEvent) error {
-		if e.Test || len(in.EventTypes) > 0 && !s.subscribed(ctx, in.EventTypes, &e.Event) {
-			return nil
-		}
+	err = s.eachPreviewEvent(ctx, scope, in.EventTypes, func(e history.LoggedEvent) error {
 		run, err := s.expressions.Begin(ctx, share.Tenant(scope.Workspace.PublicID), &e.Event)
 		if err != nil {
 			return err
@@ -91,13 +88,18 @@ func (s *Service) PreviewFilter(
 	if err != nil || len(out.Data) == 0 {
 		return out, err
 	}
+	out.Warnings = append(out.Warnings, fieldWarnings(unseen)...)
+	return out, nil
+}
+
+func fieldWarnings(unseen []filter.Field) (warnings []resource.FilterWarning) {
 	for _, field := range unseen {
-		out.Warnings = append(out.Warnings, resource.FilterWarning{
+		warnings = append(warnings, resource.FilterWarning{
 			Field:   field.String(),
 			Message: fmt.Sprintf("No recent event has %s, so it counts as null. Check its spelling.", field),
 		})
 	}
-	return out, nil
+	return warnings
 }
 
 // HeaderWarnings names the headers that a filter reads and none of the workspace's sources stores.
@@ -106,11 +108,11 @@ func (s *Service) HeaderWarnings(ctx context.Context, scope Scope, expression st
 	if err != nil {
 		return nil, err
 	}
-	return s.headerWarnings(ctx, scope, f)
+	return s.headerWarnings(ctx, scope, f.Program)
 }
 
-func (s *Service) headerWarnings(ctx context.Context, scope Scope, f *filter.Filter) ([]resource.FilterWarning, error) {
-	unstored := f.Headers()
+func (s *Service) headerWarnings(ctx context.Context, scope Scope, p *filter.Program) ([]resource.FilterWarning, error) {
+	unstored := p.Headers()
 	for paging := (resource.Paging{}); len(unstored) > 0; {
 		page, err := sources.List(ctx, s.store, scope.Workspace.ID, paging)
 		if err != nil {
@@ -159,13 +161,16 @@ func (s *Service) familyOf(ctx context.Context, event *webhook.Event) (string, e
 	return s.inboundFamily(source, event.Type), nil
 }
 
-// eachRecentEvent reads page by page, so that large events are not all in memory at once.
-func (s *Service) eachRecentEvent(ctx context.Context, scope Scope, use func(history.LoggedEvent) error) error {
+// eachPreviewEvent visits those of the recent events that are no tests, and are of the types given, if any are.
+// It reads page by page, so that large events are not all in memory at once.
+func (s *Service) eachPreviewEvent(
+	ctx context.Context, scope Scope, types webhook.Subscriptions, use func(history.LoggedEvent) error,
+) error {
 	for paging := (resource.Paging{Limit: previewEvents}); ; {
 		holding, release := context.WithCancel(ctx)
 		page, err := s.history.Events(holding, scope.Workspace.ID, webhook.EventQuery{Paging: paging})
 		for _, e := range page.Data {
-			if err == nil {
+			if err == nil && !e.Test && (len(types) == 0 || s.subscribed(ctx, types, &e.Event)) {
 				err = use(e)
 			}
 		}

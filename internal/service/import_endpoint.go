@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookline/hookline/internal/filter"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -128,7 +129,10 @@ func (im *importer) build(ctx context.Context, w *webhook.Workspace, in resource
 		return nil, err
 	}
 	e := built.Endpoint
-	if err := checkImportedFilter(e.Filter); err != nil {
+	if err := cmp.Or(
+		checkImportedExpression("filter", e.Filter, filter.Compile),
+		checkImportedExpression("transform", e.Transform, filter.CompileTransform),
+	); err != nil {
 		return nil, err
 	}
 	p := im.profiles[e.Profile]

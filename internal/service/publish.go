@@ -197,8 +197,7 @@ func (s *Service) fanOut(ctx context.Context, p *store.Publication, except webho
 		if !deliver {
 			continue
 		}
-		p.Deliveries = append(p.Deliveries, &webhook.Delivery{Lane: e.ID, Kind: resource.KindEvent, Profile: profile.Version,
-			Status: e.FirstStatus(unfiltered), Unfiltered: unfiltered})
+		p.Deliveries = append(p.Deliveries, e.NewDelivery(profile.Version, unfiltered))
 	}
 	return nil
 }

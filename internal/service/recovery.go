@@ -67,7 +67,8 @@ func (s *Service) Resend(ctx context.Context, scope Scope, id string) (resource.
 			return err
 		}
 		resend = &webhook.Delivery{Lane: d.Lane, Event: d.Event, Kind: resource.KindResend, Original: cmp.Or(d.Original, d.ID),
-			Profile: d.Profile, Sequence: d.Sequence, Status: resource.Pending, Unfiltered: d.Unfiltered}
+			Profile: d.Profile, Sequence: d.Sequence, Status: resource.Pending, Unfiltered: d.Unfiltered,
+			Transform: d.TransformToResend(e.Workspace.EndpointOf(d.Lane))}
 		e.Resend(resend)
 		e.Audit("delivery.resent", id)
 		return nil

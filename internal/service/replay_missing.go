@@ -130,7 +130,8 @@ func (r *missingReplay) plan(ctx context.Context, event history.PastEvent) (*web
 	if err != nil {
 		return nil, err
 	}
-	d := &webhook.Delivery{Lane: r.endpoint.ID, Event: &event.Event, Kind: resource.KindEvent, Profile: p.Version}
+	d := r.endpoint.NewDelivery(p.Version, false)
+	d.Event = &event.Event
 	if r.endpoint.Filter == "" {
 		return d, nil
 	}
@@ -151,6 +152,6 @@ func (r *missingReplay) filter(ctx context.Context, d *webhook.Delivery) (*webho
 	if err != nil || verdict.Failure == nil && !verdict.Passes {
 		return nil, err
 	}
-	d.Unfiltered = verdict.Failure != nil
+	d.Unfiltered = d.Unfiltered || verdict.Failure != nil
 	return d, nil
 }

@@ -122,7 +122,7 @@ func (s *Service) TestURL(ctx context.Context, scope Scope, in resource.URLTestI
 		before.Credentials.Destination = saved.Credentials.Destination
 	}
 	given := resource.EndpointInput{URL: &in.URL, Destination: in.Destination,
-		Headers: in.Headers, Auth: in.Auth, AcceptStatuses: in.AcceptStatuses}
+		Headers: in.Headers, Auth: in.Auth, AcceptStatuses: in.AcceptStatuses, Transform: &in.Transform}
 	endpoint.Apply(given)
 	if err := cmp.Or(endpoint.Check(), s.applyDestination(w, endpoint, before, given)); err != nil {
 		return out, err
@@ -131,6 +131,9 @@ func (s *Service) TestURL(ctx context.Context, scope Scope, in resource.URLTestI
 		if endpoint.Signing.Secret, _, err = chooseSecret(scope.Workspace, webhook.Nullable(in.SigningSecret), nil, p); err != nil {
 			return out, err
 		}
+	}
+	if err := cmp.Or(checkTransformFits(endpoint, before, p), s.checkTransform(ctx, scope, endpoint)); err != nil {
+		return out, err
 	}
 	if err := s.guardEndpoint(ctx, w, endpoint, given); err != nil {
 		return out, err
@@ -180,7 +183,7 @@ func (s *Service) testDelivery(
 	}
 	event := &webhook.Event{ID: webhook.EventID(s.store.NewID()), Type: test.Type, Data: test.Data, Test: true}
 	return &webhook.Delivery{ID: webhook.DeliveryID(s.store.NewID()), Lane: e.ID, Event: event,
-		Kind: resource.KindTest, Profile: p.Version}, p, nil
+		Kind: resource.KindTest, Profile: p.Version, Transform: e.TransformID()}, p, nil
 }
 
 func describeTest(result *store.Result) resource.TestResult {

@@ -18,7 +18,8 @@ func sightOf(scope Scope) sight { return sight{scope.Can(auth.Payloads)} }
 
 func (v sight) delivery(d webhook.LoggedDelivery) resource.Delivery {
 	out := describeDelivery(d)
-	quotes := d.Last.Cause == webhook.CauseFilter || d.Last.Cause == webhook.CausePayload
+	quotes := d.Last.Cause == webhook.CauseFilter || d.Last.Cause == webhook.CausePayload ||
+		d.Last.Cause == webhook.CauseTransform
 	if quotes && !v.payloads {
 		out.LastResult.Message = withheldMessage
 	}
@@ -66,7 +67,7 @@ func (v sight) test(result resource.TestResult) resource.TestResult {
 	return result
 }
 
-func (v sight) filterError(message string) string {
+func (v sight) expressionError(message string) string {
 	if message != "" && !v.payloads {
 		return withheldMessage
 	}

@@ -55,6 +55,7 @@ var Tables = map[string]Table{
 	"throttles":          {PrimaryKey: "id", Expires: true},
 	"tokens":             {PrimaryKey: "id", Purged: true, Expires: true},
 	"totals":             {PrimaryKey: "minute"},
+	"transforms":         {},
 	"unfiled":            {},
 	"workspace_events":   {},
 	"workspaces":         {},

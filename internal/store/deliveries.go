@@ -19,8 +19,8 @@ func (s *Store) Delivery(ctx context.Context, workspace webhook.WorkspaceID, id 
 
 // Retry makes a retrying or failed delivery due now, and reports whether it was either.
 func (e *Edit) Retry(d *webhook.Delivery) (queued bool) {
-	return e.move(d, `status = 'retrying', due_at = $2, generation = generation + 1, cause = '', message = ''`,
-		`status IN ('retrying', 'failed')`)
+	return e.move(d, `status = 'retrying', due_at = $2, generation = generation + 1, cause = '', message = '',
+		transform = `+transformToSendAgain, `status IN ('retrying', 'failed')`)
 }
 
 // GiveUp fails a delivery that is not finished, and reports whether it was not.
@@ -31,7 +31,7 @@ func (e *Edit) GiveUp(d *webhook.Delivery) bool {
 // move changes a delivery's state by hand, if it is in the state expected.
 func (e *Edit) move(d *webhook.Delivery, set, expected string) (moved bool) {
 	e.wakeLanes(d.Lane)
-	changed := e.Exec(`UPDATE hookline.deliveries SET `+set+`, updated_at = $2 WHERE id = $1 AND `+expected, d.ID, e.Now())
+	changed := e.Exec(`UPDATE hookline.deliveries AS d SET `+set+`, updated_at = $2 WHERE id = $1 AND `+expected, d.ID, e.Now())
 	if changed > 0 {
 		e.revise(d.Lane) // Its lane may have it, or those behind it, in memory.
 	}
@@ -60,12 +60,14 @@ func (e *Edit) ResendAll(lane webhook.LaneID, ids []webhook.DeliveryID) (resent 
 	// The lock keeps retention from taking an event from under its new delivery.
 	e.Exec(`SELECT 1 FROM hookline.events WHERE id IN (SELECT event FROM hookline.deliveries WHERE id = ANY($1))
 		ORDER BY id FOR UPDATE`, ids)
-	resends, err := sqldb.Collect(e.Query(`SELECT d.id, d.profile, d.sequence, d.unfiltered, e.id, e.type, e.subject
+	resends, err := sqldb.Collect(e.Query(`SELECT d.id, d.profile, `+transformToSendAgain+`, d.sequence, d.unfiltered,
+			e.id, e.type, e.subject
 		FROM hookline.deliveries d JOIN hookline.events e ON e.id = d.event
 		WHERE d.id = ANY($1) AND d.lane + 0 = $2 AND e.data IS NOT NULL ORDER BY d.id`, ids, lane),
 		func(d *webhook.Delivery) []any {
 			*d = webhook.Delivery{Lane: lane, Event: &webhook.Event{}, Kind: webhook.KindResend, Status: webhook.Pending}
-			return []any{&d.Original, &d.Profile, &d.Sequence, &d.Unfiltered, &d.Event.ID, &d.Event.Type, &d.Event.Subject}
+			return []any{&d.Original, &d.Profile, &d.Transform, &d.Sequence, &d.Unfiltered,
+				&d.Event.ID, &d.Event.Type, &d.Event.Subject}
 		})
 	if e.Keep(err); err != nil {
 		return 0

@@ -10,10 +10,10 @@ import (
 )
 
 var putEndpoints = sqldb.BulkInsert("hookline.endpoints", `id bigint, workspace bigint, public_id text, destination text, url text,
-	profile text, disabled_reason text, paused boolean, ordering text, settings text, updated_at bigint`,
+	profile text, disabled_reason text, paused boolean, ordering text, settings text, transform bigint, updated_at bigint`,
 	`ON CONFLICT (id) DO UPDATE SET destination = excluded.destination, url = excluded.url, profile = excluded.profile,
 		disabled_reason = excluded.disabled_reason, paused = excluded.paused, ordering = excluded.ordering,
-		settings = excluded.settings, updated_at = excluded.updated_at`)
+		settings = excluded.settings, transform = excluded.transform, updated_at = excluded.updated_at`)
 
 // PutEndpoint stores a new endpoint, or a changed copy of one of the workspace's.
 // It may fail the transaction with [ErrStillDropping].
@@ -39,7 +39,10 @@ func (t *Tx) addEndpoint(workspace webhook.WorkspaceID, before, e *webhook.Endpo
 		e.UpdatedAt = webhook.NextEdit(e.UpdatedAt, t.now)
 	}
 	t.Add(putEndpoints, e.ID, workspace, e.PublicID, e.Destination, e.URL,
-		e.Profile, e.DisabledReason, e.Paused, e.Ordering, sqldb.ToJSON(e.Settings), e.UpdatedAt)
+		e.Profile, e.DisabledReason, e.Paused, e.Ordering, sqldb.ToJSON(e.Settings), int64(e.TransformID()), e.UpdatedAt)
+	if e.Transform != "" {
+		t.Add(insertTransforms, e.ID, int64(e.TransformID()), e.Transform)
+	}
 	if t.store.notices {
 		t.notice(workspace, e.ID, webhook.NoticeOfEdit(before, e))
 	}
@@ -71,6 +74,9 @@ func (t *Tx) adjustLane(before, after *webhook.Endpoint) {
 	}
 	if before.Filter != after.Filter {
 		t.Exec(`UPDATE hookline.lanes SET filter_error = '' WHERE id = $1`, lane.id)
+	}
+	if before.Transform != after.Transform {
+		t.Exec(`UPDATE hookline.lanes SET transform_error = '' WHERE id = $1`, lane.id)
 	}
 	toFeed := after.FeedOnly() && !before.FeedOnly()
 	if before.Disabled() == after.Disabled() && !toFeed {
@@ -104,18 +110,21 @@ func (e *Edit) DeleteEndpoint(endpoint *webhook.Endpoint) {
 
 // Traffic is what an endpoint's deliveries have done to it.
 type Traffic struct {
-	LastSequence int64
-	FailingSince time.Time
-	FilterError  string
+	LastSequence   int64
+	FailingSince   time.Time
+	FilterError    string
+	TransformError string
 }
 
 // Traffic returns the state of some endpoints, by id.
 func (s *Store) Traffic(ctx context.Context, endpoints ...*webhook.Endpoint) (map[webhook.LaneID]Traffic, error) {
 	lanes := webhook.Map(endpoints, func(e *webhook.Endpoint) webhook.LaneID { return e.ID })
 	return sqldb.Map[webhook.LaneID](
-		s.db.Read(ctx).Query(`SELECT id, last_position, failing_since / 1000 * 1000, filter_error
+		s.db.Read(ctx).Query(`SELECT id, last_position, failing_since / 1000 * 1000, filter_error, transform_error
 			FROM hookline.lanes WHERE id = ANY($1)`, lanes),
-		func(t *Traffic) []any { return []any{&t.LastSequence, &t.FailingSince, &t.FilterError} })
+		func(t *Traffic) []any {
+			return []any{&t.LastSequence, &t.FailingSince, &t.FilterError, &t.TransformError}
+		})
 }
 
 // HasMember reports whether the workspace has a member with this id.

@@ -103,7 +103,7 @@ var (
 		content_type text, headers text, callback_url text, trace text, is_test boolean, deliveries bigint,
 		full_size integer, data bytea, labels text, deliver_at bigint`, "")
 	insertDeliveries = sqldb.BulkInsert("hookline.deliveries", `id bigint, workspace bigint, lane bigint, event bigint,
-		position bigint, sequence bigint, original bigint, profile bigint, due_at bigint, updated_at bigint,
+		position bigint, sequence bigint, original bigint, profile bigint, transform bigint, due_at bigint, updated_at bigint,
 		filed boolean, unfiltered boolean, status text, kind text, type text, subject text`, "")
 	insertExpiries     = sqldb.BulkInsert("hookline.payload_expiries", "event bigint, workspace bigint, erase_at bigint", "")
 	updateFilterErrors = sqldb.BulkUpdate("hookline.lanes", "id bigint, message text", "filter_error = r.message", "t.id = r.id")
@@ -238,7 +238,8 @@ func (t *Tx) addDelivery(d *webhook.Delivery) {
 		d.DueAt = t.now
 	}
 	t.Add(insertDeliveries, int64(d.ID), int64(lane.workspace), int64(d.Lane), int64(d.Event.ID), lane.lastPosition, d.Sequence,
-		d.Original, d.Profile, d.DueAt, t.now, !t.deferIndexing, d.Unfiltered, d.Status, d.Kind, d.Event.Type, d.Event.Subject)
+		d.Original, d.Profile, int64(d.Transform), d.DueAt, t.now, !t.deferIndexing, d.Unfiltered,
+		d.Status, d.Kind, d.Event.Type, d.Event.Subject)
 }
 
 // PublishTest stores a test event whose one delivery the caller sends itself.

@@ -211,7 +211,8 @@ func (f *finder) head() error {
 // LoadDeliveries reads deliveries, d, with their events.
 func (s *Store) LoadDeliveries(c sqldb.Conn, where string, args ...any) (all []Queued, err error) {
 	err = c.Query(`SELECT d.id, d.lane, d.kind, d.original, d.profile, d.sequence, d.status, d.due_at, d.attempts, d.step,
-			d.generation, d.unfiltered, d.cause, e.id, e.type, e.subject, e.source, e.content_type, e.callback_url, e.trace, e.is_test,
+			d.generation, d.unfiltered, d.transform, d.cause,
+			e.id, e.type, e.subject, e.source, e.content_type, e.callback_url, e.trace, e.is_test,
 			e.headers, e.deliver_at, `+PayloadSize+`, `+smallPayloadColumns+`, s.sealed
 		FROM hookline.deliveries d
 		JOIN hookline.events e ON e.id = d.event
@@ -222,7 +223,8 @@ func (s *Store) LoadDeliveries(c sqldb.Conn, where string, args ...any) (all []Q
 		var payload StoredPayload
 		var sealed []byte
 		err := rows.Scan(&d.ID, &d.Lane, &d.Kind, &d.Original, &d.Profile, &d.Sequence, &d.Status, &d.DueAt, &d.Attempts, &d.Step,
-			&d.Generation, &d.Unfiltered, &d.Cause, &e.ID, &e.Type, &e.Subject, &e.Source, &e.ContentType, &e.CallbackURL,
+			&d.Generation, &d.Unfiltered, &d.Transform, &d.Cause,
+			&e.ID, &e.Type, &e.Subject, &e.Source, &e.ContentType, &e.CallbackURL,
 			&e.Trace, &e.Test, &e.Headers, &e.DeliverAt, &d.Size, &payload.fullSize, &payload.data, &sealed)
 		// A damaged payload stays unread, so that it fails in its own turn and holds up no other delivery.
 		e.Data, _ = payload.Bytes()

@@ -129,7 +129,8 @@ func (t *Tx) restart(rows []replayRow) (restarted int) {
 		return 0
 	}
 	return t.Exec(`UPDATE hookline.deliveries AS d
-		SET status = 'pending', step = 0, generation = generation + 1, due_at = $2, updated_at = $2, cause = '', message = ''
+		SET status = 'pending', step = 0, generation = generation + 1, due_at = $2, updated_at = $2, cause = '', message = '',
+			transform = `+transformToSendAgain+`
 		WHERE id = ANY($1) AND status || '' IN ('failed', 'dropped') AND `+Replayable+` AND `+HasSomewhereToGo,
 		t.requeue(rows), t.now)
 }

@@ -136,19 +136,20 @@ func (t *Tx) record(results []*Result) {
 	}
 }
 
-// appendToFeed releases an event that a filter had held back from an endpoint which
+// appendToFeed releases an event that a filter or a transform had held back from an endpoint which
 // has only the feed. Readers may have passed its number, so it takes a new one.
 func (t *Tx) appendToFeed(r *Result, lane *laneRow) {
 	moved := t.Exec(`UPDATE hookline.deliveries SET status = 'delivered', cause = $2, message = $3, updated_at = $4
 		WHERE id = $1 AND status || '' IN ('pending', 'sending', 'retrying')`,
-		r.Delivery, webhook.CauseFilter, "the filter has passed the event, which is now in the feed under a new number", t.now)
+		r.Delivery, webhook.CauseFilter, "the event is no longer held back, and is in the feed under a new number", t.now)
 	if moved == 0 {
 		return
 	}
 	lane.lastPosition++
 	t.Exec(`INSERT INTO hookline.deliveries
-			(id, workspace, lane, event, position, sequence, original, profile, due_at, updated_at, status, kind, type, subject)
-		SELECT $2, workspace, lane, event, $3, $3, 0, profile, 0, $4, 'delivered', kind, type, subject
+			(id, workspace, lane, event, position, sequence, original, profile, transform, due_at, updated_at,
+			status, kind, type, subject)
+		SELECT $2, workspace, lane, event, $3, $3, 0, profile, transform, 0, $4, 'delivered', kind, type, subject
 		FROM hookline.deliveries WHERE id = $1`, r.Delivery, t.NewID(), lane.lastPosition, t.now)
 }
 
@@ -184,6 +185,9 @@ func (t *Tx) addState(r *Result, outdated bool) {
 	}
 	if r.Status == webhook.Failed && r.Cause == webhook.CauseFilter {
 		t.Add(updateFilterErrors, r.Lane, sqldb.Storable(r.Message))
+	}
+	if r.Cause == webhook.CauseTransform && !outdated && r.Node != 0 { // A test tells its caller.
+		t.Add(updateTransformErrors, r.Lane, sqldb.Storable(r.Message))
 	}
 	if r.FilterPassed {
 		t.Add(markFilterPassed, r.Delivery)

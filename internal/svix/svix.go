@@ -69,7 +69,7 @@ func ping(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoC
 
 // alternatives says what to use in place of Svix's other operations. The first whose part is in the path applies.
 var alternatives = []struct{ part, instead string }{
-	{"/transformation", "an endpoint's filter and profile, under /v1"},
+	{"/transformation", "an endpoint's filter and transform, under /v1"},
 	{"/oauth", "an endpoint's auth, under /v1"},
 	{"/mtls", "an endpoint's auth, under /v1"},
 	{"/poll", "an endpoint's feed, under /v1"},

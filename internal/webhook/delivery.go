@@ -27,6 +27,11 @@ type Delivery struct {
 	// Unfiltered is set while its endpoint's filter has not passed the event,
 	// because it failed on it. Until it does, nobody gets the body.
 	Unfiltered bool
+
+	// Transform is the one that its endpoint had when it was made.
+	Transform TransformID
+	// Transformed is the transform's value, in a copy from [Delivery.WithBody]. It is never stored.
+	Transformed []byte
 }
 
 // HeldBack reports whether a filter's failure keeps the event from its endpoint, which may yet want it.

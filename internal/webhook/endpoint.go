@@ -65,6 +65,14 @@ func (e *Endpoint) Wants(event *Event) bool {
 		(e.EventTypes.Match(event.Type) || slices.Contains(e.EventTypes, event.Family))
 }
 
+// NewDelivery returns a delivery of an event to the endpoint, under a version of its profile.
+func (e *Endpoint) NewDelivery(profile int64, unfiltered bool) *Delivery {
+	// An event is in the feed only once it is known to have a body, which its lane finds out.
+	unfiltered = unfiltered || e.Transform != "" && e.FeedOnly()
+	return &Delivery{Lane: e.ID, Kind: KindEvent, Profile: profile, Transform: e.TransformID(),
+		Status: e.FirstStatus(unfiltered), Unfiltered: unfiltered}
+}
+
 // FirstStatus is the state that a new delivery to the endpoint starts in.
 // A delivery whose filter failed is left pending, so that its lane decides what becomes of it.
 func (e *Endpoint) FirstStatus(unfiltered bool) Status {

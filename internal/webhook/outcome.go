@@ -30,10 +30,11 @@ const (
 
 // These causes end a delivery without a request.
 const (
-	CausePayload Cause = "payload"  // the data does not fit the profile's envelope
-	CauseFilter  Cause = "filter"   // the endpoint's filter did not pass the event
-	CauseErased  Cause = "erased"   // the event was deleted
-	CauseGivenUp Cause = "given_up" // a person stopped it
+	CausePayload   Cause = "payload"   // the data does not fit the profile's envelope
+	CauseFilter    Cause = "filter"    // the endpoint's filter did not pass the event
+	CauseTransform Cause = "transform" // the delivery's transform failed on the event
+	CauseErased    Cause = "erased"    // the event was deleted
+	CauseGivenUp   Cause = "given_up"  // a person stopped it
 )
 
 // ErasedMessage explains CauseErased.

@@ -25,6 +25,7 @@ type Settings struct {
 	RateLimit   int           `json:"rate_limit"`
 	MaxInFlight int           `json:"max_in_flight"`
 	Filter      string        `json:"filter"`
+	Transform   string        `json:"transform,omitempty"`
 	// AcceptStatuses count as delivered, beside the profile's.
 	AcceptStatuses []int `json:"accept_statuses,omitempty"`
 	Batch          Batch `json:"batch,omitzero"`
@@ -64,9 +65,11 @@ func (e *Endpoint) Apply(in resource.EndpointInput) {
 	Set(&e.MaxInFlight, in.MaxInFlight)
 	Set(&e.Ordering, in.Ordering)
 	Set(&e.Filter, in.Filter)
+	Set(&e.Transform, in.Transform)
 	Set(&e.Profile, in.Profile)
 	Set(&e.CreatedBy, in.CreatedBy)
 	e.Filter = strings.TrimSpace(e.Filter)
+	e.Transform = strings.TrimSpace(e.Transform)
 	if in.EventTypes != nil {
 		e.EventTypes = in.EventTypes
 	}
@@ -130,6 +133,7 @@ func (e *Endpoint) Detail() *resource.EndpointDetail {
 		AcceptStatuses:          e.AcceptStatuses,
 		Ordering:                e.Ordering,
 		Filter:                  e.Filter,
+		Transform:               e.Transform,
 		DisabledReason:          Nullable(e.DisabledReason),
 		CreatedBy:               Nullable(e.CreatedBy),
 		CreatedAt:               TimeOf(e.ID),

@@ -252,8 +252,8 @@ func (p *Pruner) removeLanes(ctx context.Context, search sqldb.Query, step func(
 
 // deleteLanes deletes locked lanes, with what is kept by lane apart from the log.
 func deleteLanes(t *store.Tx, ids []int64) {
-	for _, rows := range []string{"stats WHERE lane", "replay_rounds WHERE lane", "downtime WHERE lane", "endpoints WHERE id",
-		"lanes WHERE id"} {
+	for _, rows := range []string{"stats WHERE lane", "replay_rounds WHERE lane", "downtime WHERE lane", "transforms WHERE lane",
+		"endpoints WHERE id", "lanes WHERE id"} {
 		t.Exec(`DELETE FROM hookline.`+rows+` = ANY($1)`, ids)
 	}
 }

@@ -1592,4 +1592,20 @@ export class Operations extends Caller {
       signal: options?.signal,
     });
   }
+
+  /** Try a transform on recent events. */
+  previewTransform(
+    workspace: string,
+    body: types.TransformPreviewInput,
+    options?: CallOptions,
+  ): Promise<types.TransformPreview> {
+    return this.call({
+      method: "POST",
+      path: "/v1/workspaces/{workspace}/transform-preview",
+      ids: { workspace },
+      body,
+      repeatable: false,
+      signal: options?.signal,
+    });
+  }
 }

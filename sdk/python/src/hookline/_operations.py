@@ -1533,3 +1533,17 @@ class Operations(Caller):
             body=body,
         )
         return cast(types.TestResult, self._call(request))
+
+    def preview_transform(
+        self,
+        workspace: str,
+        body: types.TransformPreviewInput,
+    ) -> types.TransformPreview:
+        """Try a transform on recent events."""
+        request = Request(
+            "POST",
+            "/v1/workspaces/{workspace}/transform-preview",
+            ids={"workspace": workspace},
+            body=body,
+        )
+        return cast(types.TransformPreview, self._call(request))

@@ -6,7 +6,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 class Attempt(TypedDict):
     cause: str
-    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, erased or given_up."""
+    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, transform, erased or given_up."""
     duration_ms: int
     """How long the attempt took, in milliseconds."""
     message: str
@@ -222,7 +222,7 @@ class DeliveryDetail(TypedDict):
     attempts: int
     """How many attempts have been made."""
     body: str | None
-    """Exactly as sent. Null once the event is erased, if it does not fit the profile, or while a failed filter holds it back."""
+    """Exactly as sent. Null once the event is erased, if it does not fit the profile, if its transform fails, or while a failed filter holds it back."""
     callback_url: str | None
     """Where a callback goes. Null for a delivery to an endpoint."""
     created_at: str
@@ -432,6 +432,10 @@ class Endpoint(TypedDict):
     """The inbound sources whose events it gets, in place of published ones."""
     status: Literal["enabled", "failing", "disabled"]
     """It is failing from a failed attempt until a success."""
+    transform: NotRequired[str]
+    """The CEL expression whose value is the body. Left out if there is none."""
+    transform_error: NotRequired[str]
+    """Why a transform last failed on an event, whose delivery then failed. Left out if none has since it was changed."""
     uid: NotRequired[str]
     """A second name, which can change, and by which Svix's API finds it too."""
     undelivered: "Undelivered"
@@ -483,6 +487,8 @@ class EndpointInput(TypedDict):
     """Your own secret or private key, in place of a generated one; write-only."""
     sources: NotRequired[list[str] | None]
     """Receive these inbound sources' events, and no others."""
+    transform: NotRequired[str | None]
+    """A CEL expression over the same, whose value, as JSON, is the whole body. For a chat service, a string is the message."""
     uid: NotRequired[str | None]
     """A second name, which can change, and by which Svix's API finds it too. A replacement that leaves it out keeps it."""
     url: NotRequired[str]
@@ -702,13 +708,13 @@ class Feed(TypedDict):
 
 class FeedItem(TypedDict):
     body: str | None
-    """Null if the delivery is cancelled, or the event is erased, does not fit the profile, or has not passed the filter."""
+    """Null if the delivery is cancelled, or the event is erased, does not fit the profile, has not passed the filter, or fails the transform."""
     created_at: str
     """When it was created."""
     event_type: str
     """The type of its event."""
     held_back: NotRequired[bool]
-    """The endpoint's filter failed on the event. After a replay, read this number again; if the endpoint has no URL, the event comes under a new number."""
+    """The endpoint's filter or transform failed on the event. After a replay, read this number again; if the endpoint has no URL, the event comes under a new number."""
     id: str
     """The delivery's id."""
     sequence: int
@@ -861,6 +867,8 @@ class ImportedEndpoint(TypedDict):
     """Your own secret or private key, in place of a generated one; write-only."""
     sources: NotRequired[list[str] | None]
     """Receive these inbound sources' events, and no others."""
+    transform: NotRequired[str | None]
+    """A CEL expression over the same, whose value, as JSON, is the whole body. For a chat service, a string is the message."""
     uid: NotRequired[str | None]
     """A second name, which can change, and by which Svix's API finds it too. A replacement that leaves it out keeps it."""
     url: NotRequired[str]
@@ -1329,7 +1337,7 @@ class ReplayInput(TypedDict):
 
 class Result(TypedDict):
     cause: str
-    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, erased or given_up."""
+    """Empty on success; else status, redirect, timeout, dns, refused, tls, blocked, auth, network, denied, not_found, unroutable, throttled, unavailable, too_large, rejected, payload, filter, transform, erased or given_up."""
     duration_ms: int
     """How long the attempt took, in milliseconds."""
     message: str
@@ -1534,6 +1542,37 @@ class Totals(TypedDict):
     """From 0 to 1; null with no attempts."""
 
 
+class TransformOutput(TypedDict):
+    body: str | None
+    """The first 16 KiB of the body. Null if the transform failed."""
+    error: NotRequired[str]
+    """Why the transform failed on the event. Its delivery would fail, unsent."""
+    event_id: str
+    """The event's id."""
+    event_type: str
+    """The event's type."""
+    size: int
+    """The size of the whole body, in bytes."""
+    subject: NotRequired[str]
+    """The event's subject, if it has one."""
+
+
+class TransformPreview(TypedDict):
+    data: list["TransformOutput"]
+    """The transform's result for each recent event, newest first."""
+    warnings: list["FilterWarning"]
+    """The fields that the transform names and none of these events has, and the headers that no source stores."""
+
+
+class TransformPreviewInput(TypedDict):
+    event_types: NotRequired[list[str]]
+    """Try it only on these types."""
+    filter: NotRequired[str]
+    """Try it only on the events that pass this filter."""
+    transform: str
+    """A CEL expression over event_type, subject, data and headers."""
+
+
 class URLTestInput(TypedDict):
     accept_statuses: NotRequired[list[int]]
     """Statuses that count as delivered, beside the profile's."""
@@ -1549,6 +1588,8 @@ class URLTestInput(TypedDict):
     """In place of the workspace's. Only the admin key or a provision key may give it."""
     signing_secret: NotRequired[str]
     """The secret to sign it with."""
+    transform: NotRequired[str]
+    """Makes the test's body, as an endpoint's does."""
     url: NotRequired[str]
     """Where to send the test."""
 

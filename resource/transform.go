@@ -1,0 +1,24 @@
+package resource
+
+// TransformPreviewInput is a transform to try on a workspace's recent events.
+type TransformPreviewInput struct {
+	Transform  string   `json:"transform" doc:"A CEL expression over event_type, subject, data and headers."`
+	EventTypes []string `json:"event_types,omitzero" maxItems:"500" doc:"Try it only on these types."`
+	Filter     string   `json:"filter,omitempty" doc:"Try it only on the events that pass this filter."`
+}
+
+// TransformPreview shows what a transform would have made.
+type TransformPreview struct {
+	Data     []TransformOutput `json:"data" doc:"The transform's result for each recent event, newest first."`
+	Warnings []FilterWarning   `json:"warnings" doc:"The fields that the transform names and none of these events has, and the headers that no source stores."`
+}
+
+// TransformOutput is a transform's result for one event.
+type TransformOutput struct {
+	EventID   string  `json:"event_id" doc:"The event's id."`
+	EventType string  `json:"event_type" doc:"The event's type."`
+	Subject   string  `json:"subject,omitempty" doc:"The event's subject, if it has one."`
+	Body      *string `json:"body" doc:"The first 16 KiB of the body. Null if the transform failed."`
+	Size      int     `json:"size" doc:"The size of the whole body, in bytes."`
+	Error     string  `json:"error,omitempty" doc:"Why the transform failed on the event. Its delivery would fail, unsent."`
+}
