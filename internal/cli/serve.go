@@ -27,6 +27,9 @@ func (c *serveCommand) Run(ctx context.Context, terminal Terminal) error {
 			"If you lose it, run: hookline admin-key reset\n", s.NewAdminKey)
 	}
 	go server.PaceCollector(ctx)
+	if c.DatabaseURL == "" {
+		server.AddSpareThreads()
+	}
 	log.Info("ready", "url", s.URL)
 	defer context.AfterFunc(ctx, func() { log.Info("stopping") })()
 	return s.Wait(ctx)

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,7 +48,7 @@ func newAccount(workspace webhook.WorkspaceID) *account {
 		tenant:    share.Account(workspace),
 		freed:     make(wake.Signal),
 		searches:  make(chan struct{}, maxSearches),
-		starts:    rate.NewLimiter(rate.Limit(startsPerCore*runtime.GOMAXPROCS(0)), startsAtOnce),
+		starts:    rate.NewLimiter(rate.Limit(startsPerCore*share.Processors()), startsAtOnce),
 		turns:     rate.NewLimiter(turnsPerSecond, 1),
 	}
 }

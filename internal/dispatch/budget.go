@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"cmp"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -112,7 +111,7 @@ func newBudget(shares *share.Shares, limits Limits, maxOpen int) *budget {
 		largest:    max(2*limits.MaxEventSize, limits.MaxInboundSize),
 		maxLanes:   min(memory*5/128/laneOverhead, 10_000),
 		turns:      rate.NewLimiter(turnsPerSecond, 1),
-		searches:   rate.NewLimiter(rate.Limit(searchesPerCore*runtime.GOMAXPROCS(0)), 1),
+		searches:   rate.NewLimiter(rate.Limit(searchesPerCore*share.Processors()), 1),
 		payloadsOf: map[share.Tenant]*openPayloads{},
 	}
 	b.largestGroup = min(webhook.MaxBatchBytes, max(b.largeFrom, b.largest)/2)

@@ -7,7 +7,6 @@ package expression
 import (
 	"bytes"
 	"context"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -59,7 +58,7 @@ func New(shares *share.Shares, c *clock.Clock, memory int64) *Evaluator {
 		mostData:   decoded / 2,
 		cache:      newCache(shares, c, min(memory/16, 128<<20)),
 		stalls:     shares.Meter(mismatchResource, mismatchBurst),
-		processors: semaphore.NewWeighted(int64(max(runtime.GOMAXPROCS(0)/2, 1))),
+		processors: semaphore.NewWeighted(int64(max(share.Processors()/2, 1))),
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/hookline/hookline/internal/share"
 	"github.com/hookline/hookline/internal/wake"
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -84,7 +84,7 @@ func openSQLite(ctx context.Context, opts Options) (_ engine, err error) {
 	e.bulks = bulkStatements{}
 	e.readers = &statements{prepare: e.pool(6, "query_only(ON)").PrepareContext}
 	// A query here is all computing, so a thousand lanes that ask at once would take every core.
-	e.queues = &statements{prepare: e.pool(max(runtime.GOMAXPROCS(0)/2, 1), "query_only(ON)").PrepareContext}
+	e.queues = &statements{prepare: e.pool(max(share.Processors()/2, 1), "query_only(ON)").PrepareContext}
 	e.monitors = &statements{prepare: e.pool(1, "query_only(ON)").PrepareContext}
 	e.checkpointer = e.pool(1, "synchronous(FULL)", "fullfsync(ON)")
 	e.written = wake.NewSignal()

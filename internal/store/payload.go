@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"strconv"
 
 	"github.com/klauspost/compress/s2"
@@ -55,7 +54,7 @@ var smallCodec, largeCodec = newCodec(), newCodec()
 // newCodec allocates little until it is used. The constructors fail only for bad options.
 func newCodec() (c codec) {
 	c.Encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(128<<10),
-		zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), 8)), zstd.WithLowerEncoderMem(true))
+		zstd.WithEncoderConcurrency(min(share.Processors(), 8)), zstd.WithLowerEncoderMem(true))
 	c.Decoder, _ = zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true))
 	return c
 }
