@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -27,6 +26,13 @@ const (
 	slowBody = 256 << 10
 	// refusalDelay keeps a connection that repeats its refused request at once to four requests a second.
 	refusalDelay = time.Second / 4
+	// While others publish, a tenant's requests other than publishes start at this rate, after the first few.
+	startsPerProcessor = 500
+	startsAtOnce       = 4
+	// notableWait is how long a request must wait to start before that is recorded.
+	notableWait = time.Second / 4
+
+	requestStarts share.Resource = "request_starts"
 )
 
 // adminKey is the tenant of batches that the admin key publishes, which must not use the operator's reserve.
@@ -47,6 +53,8 @@ type Gate struct {
 	// is checked, so they must not take room from callers who have a key.
 	Bodies, Inbound *Bodies
 
+	shares   *share.Shares
+	starts   *share.Meter
 	requests *share.Pool
 	long     *share.Pool // those of the requests that may stay open for long
 	line     *share.Pool // places to wait for a slot, which hogs' delayed refusals cannot fill
@@ -61,10 +69,12 @@ func New(shares *share.Shares, limits Limits) *Gate {
 	g := &Gate{
 		Bodies:   newBodies(shares, "body_memory", limits.Memory, limits.LargestBody),
 		Inbound:  newBodies(shares, "inbound_memory", limits.Memory, limits.LargestInbound),
+		shares:   shares,
+		starts:   shares.Meter(requestStarts, startsAtOnce*startInterval()),
 		requests: shares.Pool("requests", limits.Requests, 1),
 		long:     shares.Pool("long_requests", limits.Requests*5/8, 1),
 		line:     shares.Pool("request_line", limits.Waiting*3/4, 0),
-		parsing:  shares.Pool("body_parsing", int64(max(runtime.GOMAXPROCS(0), 2)+1), 1).HalfEach(),
+		parsing:  shares.Pool("body_parsing", int64(max(share.Processors(), 2)+1), 1).HalfEach(),
 		waiting:  semaphore.NewWeighted(limits.Waiting),
 		lendable: semaphore.NewWeighted(limits.Requests / 32),
 		fewLong:  limits.Requests / 16,
@@ -82,6 +92,7 @@ func (g *Gate) Enter(ctx context.Context, scope auth.Scope, right auth.Right) (_
 	tenant := tenantOf(scope, right)
 	if scope.Caller.IsOperator() && right != auth.Publish && tenant != share.Operator {
 		if g.requests.TryTake(tenant, 1) {
+			g.awaitStart(ctx, tenant)
 			return share.WithTenant(ctx, tenant), func() { g.requests.Release(tenant, 1) }, nil
 		}
 		if leave, ok := g.lend(); ok {
@@ -91,7 +102,32 @@ func (g *Gate) Enter(ctx context.Context, scope auth.Scope, right auth.Right) (_
 	if err := g.takeSlot(ctx, tenant); err != nil {
 		return ctx, nil, err
 	}
+	// The writer paces publishes. Anonymous callers count as one, so a flood of them would hold up signing in.
+	if right != auth.Publish && tenant != share.Operator && tenant != share.Anonymous {
+		g.awaitStart(ctx, tenant)
+	}
 	return share.WithTenant(ctx, tenant), func() { g.requests.Release(tenant, 1) }, nil
+}
+
+// awaitStart spreads out a tenant's burst of requests while others publish, since each step of a publish would
+// otherwise wait for a processor behind all of them. The caller holds a slot, which bounds how many wait.
+func (g *Gate) awaitStart(ctx context.Context, tenant share.Tenant) {
+	if !g.shares.Crowded(tenant) {
+		return
+	}
+	interval := startInterval()
+	g.starts.Charge(tenant, interval)
+	wait := g.starts.Debt(tenant)
+	if wait >= notableWait {
+		g.shares.Refuse(requestStarts, tenant)
+	}
+	if wait > 0 && !wake.Sleep(ctx, wait) {
+		g.starts.Charge(tenant, -interval) // Requests that were given up must not run up a debt without bound.
+	}
+}
+
+func startInterval() time.Duration {
+	return time.Second / time.Duration(startsPerProcessor*share.Processors())
 }
 
 // takeSlot lets a tenant wait if the shortage is the doing of others, and otherwise refuses it at once.

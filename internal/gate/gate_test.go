@@ -207,3 +207,41 @@ func TestATenantsLargeBodiesAreParsedOnHalfOfTheProcessors(t *testing.T) {
 		}
 	})
 }
+
+func TestABurstOfReadsIsSpreadOutOnlyWhileOthersPublish(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shares := share.New(&clock.Clock{})
+		g := New(shares, Limits{Requests: 512})
+		// burst returns how many of 100 requests start without waiting, and then gives up the rest.
+		burst := func(right auth.Right) int64 {
+			ctx, giveUp := context.WithCancel(t.Context())
+			defer synctest.Wait()
+			defer giveUp()
+			var started atomic.Int64
+			for range 100 {
+				go func() {
+					if _, leave, err := g.Enter(ctx, auth.Scope{Workspace: acme}, right); err == nil {
+						started.Add(1)
+						leave()
+					}
+				}()
+			}
+			synctest.Wait()
+			return started.Load()
+		}
+		shares.NotePublish("acme")
+		if got := burst(auth.Read); got != 100 {
+			t.Errorf("%d reads start at once when no other workspace publishes", got)
+		}
+		shares.NotePublish("quiet")
+		if got := burst(auth.Publish); got != 100 {
+			t.Errorf("%d publishes start at once", got)
+		}
+		if got := burst(auth.Read); got != startsAtOnce {
+			t.Errorf("%d reads start at once, want %d", got, startsAtOnce)
+		}
+		if debt := g.starts.Debt("acme"); debt != 0 {
+			t.Errorf("the reads that were given up have left a debt of %s", debt)
+		}
+	})
+}
