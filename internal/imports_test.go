@@ -30,6 +30,7 @@ var layers = [][]string{
 	{"sqldb", "egress", "peer", "telemetry"},
 	{"store", "destination"},
 	{"store/accounts", "store/history", "store/prune", "store/refusals", "store/rekey", "store/remask", "store/transfer"},
+	{"store/broadcasts"},
 	{"store/catchup", "store/erasure", "store/eventtypes", "store/mailqueue", "store/responses", "store/sources", "store/throttle"},
 	{"destination/feed", "destination/httppost"},
 	{"destination/kinds"},

@@ -59,7 +59,8 @@ func insertMadeUpRow(db *testkit.Storage, table string, columns []schemaColumn, 
 var tablesOfNoWorkspace = []string{
 	"changes", "event_types", "migrations", "nodes", "profiles", "settings", "staff", "staff_removals", "totals", "unfiled",
 	"idempotency_keys", "throttles", // hashes and counts, which expire
-	"event_uids", // hashes, which go with their events
+	"event_uids",                                           // hashes, which go with their events
+	"broadcasts", "broadcast_events", "broadcast_payloads", // the operator's, which go with the last of their events
 }
 
 func TestPurgeMissesNoTable(t *testing.T) {

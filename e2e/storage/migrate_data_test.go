@@ -79,6 +79,32 @@ func TestMigrateDataCarriesOn(t *testing.T) {
 	testkit.Equal(t, "its endpoint", next.EndpointID, &endpoint.ID)
 }
 
+func TestMigrateDataCarriesBroadcasts(t *testing.T) {
+	t.Parallel()
+	ctx, from, to := t.Context(), testkit.SQLite(t), testkit.Postgres(t)
+	old, receiver := from.Start(), testkit.NewReceiver(t)
+	old.Workspace("acme", "standard")
+	endpoint := old.EndpointWith("acme", resource.EndpointInput{URL: &receiver.URL, EventTypes: []string{"*"}, Paused: new(true)})
+	event := resource.BroadcastInput{Type: "terms.changed", Data: []byte(testkit.FragileData)}
+	spread := testkit.Must(old.Client.Broadcast(ctx, "spread", event))(t)
+	testkit.AwaitRows(t, from, "deliveries", 1)
+	testkit.Check(t, old.Client.SetPause(ctx, true))
+	testkit.Must(old.Client.Broadcast(ctx, "waiting", event))(t)
+	old.Stop()
+	if code, output := migrateData(t, from, to); code != 0 {
+		t.Fatal(output)
+	}
+
+	to.Key = strings.TrimSpace(string(testkit.Must(os.ReadFile(filepath.Join(from.Dir, server.KeyFile)))(t)))
+	s := to.Start()
+	testkit.Equal(t, "the repeat's id", testkit.Must(s.Client.Broadcast(ctx, "spread", event))(t).ID, spread.ID)
+	testkit.Check(t, s.Client.SetPause(ctx, false))
+	testkit.Must(s.Client.PatchEndpoint(ctx, "acme", endpoint.ID, resource.EndpointInput{Paused: new(false)}))(t)
+	for _, r := range receiver.Wait(2) {
+		testkit.Equal(t, "whether the data is intact", strings.Contains(string(r.Body), testkit.FragileData), true)
+	}
+}
+
 func TestMigrateDataRefusals(t *testing.T) {
 	t.Parallel()
 	from, to := testkit.SQLite(t), testkit.Postgres(t)

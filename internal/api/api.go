@@ -37,6 +37,7 @@ func Mount(mux *http.ServeMux, s *service.Service, g *gate.Gate, b *brand.Brand,
 	a.workspaceRoutes()
 	a.catalogRoutes()
 	a.publishRoutes()
+	a.broadcastRoutes()
 	a.endpointRoutes()
 	a.logRoutes()
 	a.recoveryRoutes()

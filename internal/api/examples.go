@@ -5,6 +5,7 @@ package api
 var exampleBodies = map[string]string{
 	"publish":      `{"type":"order.paid","subject":"order_42","data":{"total":"19.90"}}`,
 	"publishBatch": `{"events":[{"workspace":"acme","type":"order.paid","data":{"total":"19.90"}}]}`,
+	"broadcast":    `{"type":"terms.changed","data":{"version":3}}`,
 	"putEventType": `{"description":"An order was paid.","example":{"total":"19.90"}}`,
 	"applyCatalog": `{"dry_run":true,"event_types":[{"name":"order.paid","description":"An order was paid.","group":"Orders"}]}`,
 

@@ -50,6 +50,23 @@ func parseEvent(body document, maxDepth int) (resource.EventInput, error) {
 	return event.EventInput, err
 }
 
+func parseBroadcast(body document, maxDepth int) (none resource.BroadcastInput, _ error) {
+	event, err := parseEvent(body, maxDepth)
+	const problem = "is not a field of a broadcast"
+	switch {
+	case err != nil:
+		return none, err
+	case event.CallbackURL != "":
+		return none, webhook.Invalid("callback_url", problem)
+	case event.UID != "":
+		return none, webhook.Invalid("uid", problem)
+	case !event.DeliverAt.IsZero():
+		return none, webhook.Invalid("deliver_at", problem)
+	}
+	return resource.BroadcastInput{Type: event.Type, Data: event.Data, Subject: event.Subject,
+		Tags: event.Tags, Channels: event.Channels}, nil
+}
+
 func parseBatch(body document, maxDepth, maxEvents int) (events []resource.BatchEvent, err error) {
 	root, err := body.object(maxDepth, 3)
 	if err != nil {

@@ -43,6 +43,7 @@ type commands struct {
 	Keys       keysCommand       `cmd:"" group:"remote" help:"List, create and revoke API keys."`
 	Staff      staffCommand      `cmd:"" group:"remote" help:"List and manage the people who run the server."`
 	Audit      auditCommand      `cmd:"" group:"remote" help:"Search or export the audit log."`
+	Broadcasts broadcastsCommand `cmd:"" group:"remote" help:"Publish an event in every workspace, and follow or cancel it."`
 	Events     eventsCommand     `cmd:"" group:"remote" help:"Search or erase a workspace's events."`
 	Deliveries deliveriesCommand `cmd:"" group:"remote" help:"Search, follow or export the delivery log."`
 	Retry      retryManyCommand  `cmd:"" group:"remote" help:"Try retrying deliveries now, ahead of their schedule."`

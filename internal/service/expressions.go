@@ -32,8 +32,7 @@ func admit(ctx context.Context, tenant share.Tenant) {
 }
 
 // checkSchema checks an event's data against its type's schema.
-func (s *Service) checkSchema(ctx context.Context, w *webhook.Workspace, schema string, data []byte) error {
-	tenant := share.Tenant(w.PublicID)
+func (s *Service) checkSchema(ctx context.Context, tenant share.Tenant, schema string, data []byte) error {
 	refuse := mayRefuse(ctx, tenant)
 	if refuse {
 		if err := s.expressions.Admit(tenant); err != nil {

@@ -16,7 +16,7 @@ func (s *Service) Run(ctx context.Context) {
 	var jobs sync.WaitGroup
 	jobs.Go(func() { s.SaveKeyUses(ctx) })
 	for _, job := range []func(context.Context){s.watchHealth, s.watchClock, s.sendMail, s.prune, s.relayOutbox,
-		s.poolPublishLimits, s.maskOldResponses, s.reportOperations, s.continueCatchUps, s.fanOutScheduled} {
+		s.poolPublishLimits, s.maskOldResponses, s.reportOperations, s.continueCatchUps, s.fanOutScheduled, s.spreadBroadcasts} {
 		jobs.Go(func() { s.keepRunning(ctx, job) })
 	}
 	jobs.Wait()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hookline/hookline/internal/auth"
+	"github.com/hookline/hookline/internal/share"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/store/eventtypes"
 	"github.com/hookline/hookline/internal/webhook"
@@ -141,6 +142,21 @@ func asJSON(event *webhook.Event) *webhook.Event {
 
 // checkRules checks an event against the catalog and its workspace's profile.
 func (s *Service) checkRules(ctx context.Context, w *webhook.Workspace, event *webhook.Event) error {
+	if err := s.checkCatalog(ctx, share.Tenant(w.PublicID), event); err != nil {
+		return err
+	}
+	p, err := s.Profile(w.Profile)
+	if err != nil {
+		return err
+	}
+	if err := p.Fits(event.Data); err != nil {
+		return webhook.Invalid("data", "%v", err)
+	}
+	return nil
+}
+
+// checkCatalog checks an event against its type's entry, within a tenant's share.
+func (s *Service) checkCatalog(ctx context.Context, tenant share.Tenant, event *webhook.Event) error {
 	catalog, err := eventtypes.Catalog(ctx, s.store)
 	if err != nil {
 		return err
@@ -153,16 +169,7 @@ func (s *Service) checkRules(ctx context.Context, w *webhook.Workspace, event *w
 		return webhook.Within("type", webhook.Refuse(http.StatusUnprocessableEntity, "PLANNED_EVENT_TYPE",
 			"is only planned; make it live in the catalog first"))
 	case t.Schema != "" && !t.Unenforced:
-		if err := s.checkSchema(ctx, w, t.Schema, event.Data); err != nil {
-			return err
-		}
-	}
-	p, err := s.Profile(w.Profile)
-	if err != nil {
-		return err
-	}
-	if err := p.Fits(event.Data); err != nil {
-		return webhook.Invalid("data", "%v", err)
+		return s.checkSchema(ctx, tenant, t.Schema, event.Data)
 	}
 	return nil
 }

@@ -108,6 +108,7 @@ func (e *Edit) EraseEvents(ids ...webhook.EventID) (erased int) {
 // ErasePayloads is [Edit.EraseEvents] for locked events that have no delivery to stop.
 func (t *Tx) ErasePayloads(ids []webhook.EventID) (erased int) {
 	erased = t.Exec(`UPDATE hookline.events SET `+erasePayload+` WHERE id = ANY($1) AND data IS NOT NULL`, ids)
+	t.Exec(`DELETE FROM hookline.broadcast_events WHERE event = ANY($1)`, ids)
 	t.Exec(`DELETE FROM hookline.secrets WHERE owner = ANY($1) AND kind = $2`, ids, SecretCallbackURL)
 	t.Exec(`UPDATE hookline.deliveries SET first_response = $2 WHERE event = ANY($1) AND first_response <> $2`, ids, []byte{})
 	t.Exec(`UPDATE hookline.attempts SET response = NULL

@@ -15,11 +15,16 @@ import (
 )
 
 // An event's payload is stored compressed if that is worth the time. This file is the only place that knows how.
+// A broadcast's event has its size negated, and holds only a reference to the payload that it shares.
 const (
 	// PayloadSize is the bytes of memory that the payload of an event, e, takes once it is read. It is 0 if erased.
-	PayloadSize = `coalesce(nullif(e.full_size, 0), length(e.data), 0)`
+	PayloadSize = `coalesce(nullif(abs(e.full_size), 0), length(e.data), 0)`
 	// PayloadColumns selects the payload of an event, e, for [StoredPayload.Columns].
-	PayloadColumns = `e.full_size, e.data`
+	PayloadColumns = `e.full_size, ` + payloadData
+	payloadData    = `CASE WHEN e.full_size < 0
+		THEN (SELECT shared.data FROM hookline.broadcast_payloads shared WHERE shared.reference = e.data) ELSE e.data END`
+	// SharesPayload is true of an event that needs a broadcast's payload.
+	SharesPayload = `full_size < 0`
 	// NoPayloadColumns takes the place of PayloadColumns where the payload is not wanted.
 	NoPayloadColumns = `0, CAST(NULL AS bytea)`
 	// erasePayload is the assignment that removes an event's payload, and the headers that came with it.
@@ -31,7 +36,8 @@ const (
 const SmallPayload = 16 << 10
 
 // smallPayloadColumns is PayloadColumns, with no data if the payload is larger than SmallPayload.
-var smallPayloadColumns = `e.full_size, CASE WHEN ` + PayloadSize + ` <= ` + strconv.Itoa(SmallPayload) + ` THEN e.data END`
+var smallPayloadColumns = `e.full_size, CASE WHEN ` + PayloadSize + ` <= ` + strconv.Itoa(SmallPayload) +
+	` THEN ` + payloadData + ` END`
 
 const (
 	// minCompressed is the size below which compression saves too little beside the rest of an event's rows.
@@ -68,7 +74,7 @@ func codecFor(size int) codec {
 
 // StoredPayload is an event's data as its row holds it.
 type StoredPayload struct {
-	fullSize int // 0 unless data is compressed
+	fullSize int // 0 unless data is compressed or shared
 	data     []byte
 }
 
@@ -96,9 +102,11 @@ func (p *StoredPayload) Columns() []any { return []any{&p.fullSize, &p.data} }
 
 // Bytes returns the payload as it was published, or nil if it is erased.
 func (p StoredPayload) Bytes() ([]byte, error) {
-	if p.fullSize == 0 || p.data == nil {
+	// Data is compressed only if that makes it smaller, so a shared payload of the full size is not.
+	if p.fullSize == 0 || p.data == nil || -p.fullSize == len(p.data) {
 		return p.data, nil
 	}
+	p.fullSize = max(p.fullSize, -p.fullSize)
 	data, err := codecFor(p.fullSize).DecodeAll(p.data, make([]byte, 0, p.fullSize))
 	if err == nil && len(data) != p.fullSize {
 		err = fmt.Errorf("it has %d bytes of %d", len(data), p.fullSize)

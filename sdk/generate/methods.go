@@ -29,11 +29,11 @@ func (m method) NeedsQuery() bool {
 
 var (
 	// handwritten methods make up idempotency keys.
-	handwritten = []string{"publish", "publishBatch"}
+	handwritten = []string{"broadcast", "publish", "publishBatch"}
 
 	// Any method but POST is repeatable, with these exceptions. A repeat of a
 	// call that makes a secret could lose it, or push out the previous one.
-	repeatablePosts = []string{"importWorkspaces", "reencrypt", "releaseImport", "rotateSourceSecret"}
+	repeatablePosts = []string{"cancelBroadcast", "importWorkspaces", "reencrypt", "releaseImport", "rotateSourceSecret"}
 	repeatableWith  = map[string][]string{
 		"putEndpoint":  {"signing_secret", "generate_signing_secret"},
 		"rotateSecret": {"signing_secret"},

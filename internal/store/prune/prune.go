@@ -39,6 +39,8 @@ type Pruner struct {
 	cancelled walk
 	// lastScheduled is the newest scheduled event that the search for unwanted ones has passed over.
 	lastScheduled int64
+	// lastBroadcast is how far the search for unused shared payloads has come in this round.
+	lastBroadcast int64
 }
 
 // New returns a pruner that keeps the log for so long; 0 is for ever.
@@ -52,7 +54,7 @@ type chore func(context.Context) (more bool, err error)
 // Prune gives each chore one turn, and reports whether any has more to do.
 func (p *Pruner) Prune(ctx context.Context) (more bool, err error) {
 	more, err = takeTurns(ctx, p.purgeWorkspaces, p.pruneDeliveries, p.pruneCancelled,
-		p.pruneUnwantedEvents, p.pruneScheduled, p.expirePayloads, p.pruneExpired, p.tidy, p.scrub)
+		p.pruneUnwantedEvents, p.pruneScheduled, p.expirePayloads, p.pruneSharedPayloads, p.pruneExpired, p.tidy, p.scrub)
 	if more { // Shrinking now would move rows that are about to go.
 		return true, err
 	}
@@ -101,7 +103,7 @@ func (p *Pruner) tidy(ctx context.Context) (bool, error) {
 		p.pruneLanes,
 	}
 	if p.retention > 0 {
-		chores = append(chores,
+		chores = append(chores, p.pruneBroadcasts,
 			p.deleteWhere("notifications", `id < $1`, "id", idBefore(now, max(p.retention, keptNotifications))),
 			p.deleteWhere("notification_marks", `notification < $1`, "notification", idBefore(now, max(p.retention, keptNotifications))),
 			p.deleteWhere("audit", `id < $1`, "id", idBefore(now, max(p.retention, keptAudit))))

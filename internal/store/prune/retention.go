@@ -139,18 +139,23 @@ func deleteEvents(t *store.Tx, ids []int64) {
 	type deleted struct {
 		workspace, id int64
 		hasCallback   bool
+		sharesPayload bool
 		labels        webhook.Labels
 	}
 	events, err := sqldb.Collect(t.Query(`DELETE FROM hookline.events AS e WHERE id = ANY($1)
 		AND NOT EXISTS (SELECT 1 FROM hookline.deliveries WHERE event = e.id)
-		RETURNING workspace, id, callback_url <> '', labels`, ids),
-		func(e *deleted) []any { return []any{&e.workspace, &e.id, &e.hasCallback, store.ScanLabels(&e.labels)} })
+		RETURNING workspace, id, callback_url <> '', `+store.SharesPayload+`, labels`, ids), func(e *deleted) []any {
+		return []any{&e.workspace, &e.id, &e.hasCallback, &e.sharesPayload, store.ScanLabels(&e.labels)}
+	})
 	t.Keep(err)
 	for _, e := range events {
 		t.Add(unlistEvents, e.workspace, e.id)
 		t.UnindexLabels(webhook.WorkspaceID(e.workspace), webhook.EventID(e.id), e.labels)
 		if e.hasCallback {
 			t.Add(deleteCallbackURLs, e.id, store.SecretCallbackURL)
+		}
+		if e.sharesPayload {
+			t.ReleaseSharedPayload(webhook.EventID(e.id))
 		}
 	}
 }

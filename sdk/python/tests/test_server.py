@@ -100,6 +100,14 @@ class ServerTest(unittest.TestCase):
         self.assertEqual(proxy.seen.qsize(), 4)
         self.assertEqual([event["data"] for event in self.client.list_events(self.workspace)], [2, 1])
 
+    def test_a_broadcast_whose_answer_is_lost_is_stored_once(self) -> None:
+        self.client.set_pause({"paused": True})  # It must not reach the other tests' workspaces.
+        self.addCleanup(self.client.set_pause, {"paused": False})
+        with Stub(forward_and_hang_up, forward) as proxy, Client(proxy.url, KEY) as flaky:
+            broadcast = flaky.broadcast({"type": "from.python", "data": 1})
+        self.assertEqual(self.client.cancel_broadcast(broadcast["id"])["published"], 0)
+        self.assertEqual([b["id"] for b in self.client.list_broadcasts() if b["type"] == "from.python"], [broadcast["id"]])
+
     def test_the_callers_idempotency_key_is_the_same_alone_and_in_a_batch(self) -> None:
         first = self.client.publish(self.workspace, {"type": "a", "data": None}, idempotency_key="clé-€")
         again = self.client.publish_batch([{"workspace": self.workspace, "type": "a", "data": None, "idempotency_key": "clé-€"}])

@@ -2,11 +2,16 @@ import type { CallOptions } from "./caller.js";
 import { encode } from "./json.js";
 import { newIdempotencyKey } from "./keys.js";
 import { Operations } from "./operations.js";
-import type { BatchEvent, BatchReceipt, EventInput, Receipt } from "./types.js";
+import type { BatchEvent, BatchReceipt, Broadcast, BroadcastInput, EventInput, Receipt } from "./types.js";
 
 export interface PublishOptions extends CallOptions {
   /** For 24 hours, a repeat under this key from any process gets the first answer. */
   idempotencyKey?: string;
+}
+
+function keyHeader(options?: PublishOptions): string {
+  // Node writes a header's characters as single bytes, and the server reads UTF-8.
+  return options?.idempotencyKey ? Buffer.from(options.idempotencyKey).toString("latin1") : newIdempotencyKey();
 }
 
 /** Calls one Hookline server. It keeps its connections open, so make one and share it. */
@@ -18,8 +23,7 @@ export class Client extends Operations {
       path: "/v1/workspaces/{workspace}/events",
       ids: { workspace },
       body: event,
-      // Node writes a header's characters as single bytes, and the server reads UTF-8.
-      idempotencyKey: options?.idempotencyKey ? Buffer.from(options.idempotencyKey).toString("latin1") : newIdempotencyKey(),
+      idempotencyKey: keyHeader(options),
       repeatable: true,
       signal: options?.signal,
     });
@@ -36,5 +40,17 @@ export class Client extends Operations {
       signal: options?.signal,
     });
     return receipts.data;
+  }
+
+  /** Stores an event that the server then publishes in every workspace. An idempotency key is made up unless given. */
+  broadcast(event: BroadcastInput, options?: PublishOptions): Promise<Broadcast> {
+    return this.call({
+      method: "POST",
+      path: "/v1/events/broadcast",
+      body: event,
+      idempotencyKey: keyHeader(options),
+      repeatable: true,
+      signal: options?.signal,
+    });
   }
 }

@@ -89,6 +89,70 @@ export class Operations extends Caller {
     });
   }
 
+  /** List broadcasts. */
+  listBroadcasts(
+    query: {
+      /** Rows in a page; 20 by default. */
+      limit?: number;
+    } = {},
+    options?: CallOptions,
+  ): AsyncGenerator<types.Broadcast, void> {
+    return this.list({
+      method: "GET",
+      path: "/v1/broadcasts",
+      query,
+      repeatable: true,
+      signal: options?.signal,
+    });
+  }
+
+  /** See how far a broadcast has come. */
+  getBroadcast(
+    id: string,
+    options?: CallOptions,
+  ): Promise<types.Broadcast> {
+    return this.call({
+      method: "GET",
+      path: "/v1/broadcasts/{id}",
+      ids: { id },
+      repeatable: true,
+      signal: options?.signal,
+    });
+  }
+
+  /** Keep a broadcast from the workspaces that it has not reached. */
+  cancelBroadcast(
+    id: string,
+    options?: CallOptions,
+  ): Promise<types.Broadcast> {
+    return this.call({
+      method: "POST",
+      path: "/v1/broadcasts/{id}/cancel",
+      ids: { id },
+      repeatable: true,
+      signal: options?.signal,
+    });
+  }
+
+  /** List the workspaces that could not take a broadcast. */
+  listBroadcastRefusals(
+    id: string,
+    query: {
+      /** Rows in a page; 20 by default. */
+      limit?: number;
+    } = {},
+    options?: CallOptions,
+  ): AsyncGenerator<types.BroadcastRefusal, void> {
+    return this.list({
+      method: "GET",
+      path: "/v1/broadcasts/{id}/refusals",
+      ids: { id },
+      query,
+      repeatable: true,
+      signal: options?.signal,
+    });
+  }
+
   /** Search every workspace's deliveries. */
   searchDeliveries(
     query: {

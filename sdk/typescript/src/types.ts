@@ -91,6 +91,47 @@ export interface BatchReceipt {
   data: Array<Receipt>;
 }
 
+export interface Broadcast {
+  /** When it was accepted. */
+  created_at: string;
+  /** How many deliveries it has made. */
+  deliveries: number;
+  /** When it was done or cancelled. */
+  finished_at: string | null;
+  /** Its id. In each workspace, its event has an id of its own. */
+  id: string;
+  /** How many workspaces have got the event. */
+  published: number;
+  /** How many workspaces could not take it. */
+  refused: number;
+  /** It is done once every workspace has had its turn. Deliveries may still wait. */
+  status: "spreading" | "done" | "cancelled";
+  /** The event's type. */
+  type: string;
+  /** How many workspaces there were for it when it was accepted. */
+  workspaces: number;
+}
+
+export interface BroadcastInput {
+  /** Up to 10. An endpoint that has channels gets it only if they share one. */
+  channels?: Array<string>;
+  /** Any JSON value. Receivers get it byte for byte. */
+  data: unknown;
+  /** The id of the thing concerned. */
+  subject?: string;
+  /** Up to 10 words to search for it by. */
+  tags?: Array<string>;
+  /** What happened, such as terms.changed. */
+  type: string;
+}
+
+export interface BroadcastRefusal {
+  /** Why it could not. */
+  reason: string;
+  /** The workspace's id. */
+  workspace: string;
+}
+
 export interface BusyWorkspace {
   /** On all nodes, in this hour of the clock and the one before. */
   attempts: number;
@@ -1078,6 +1119,20 @@ export interface Overview {
 export interface PageAuditEntry {
   /** The rows of this page. */
   data: Array<AuditEntry>;
+  /** Null on the last page. */
+  next_cursor: string | null;
+}
+
+export interface PageBroadcast {
+  /** The rows of this page. */
+  data: Array<Broadcast>;
+  /** Null on the last page. */
+  next_cursor: string | null;
+}
+
+export interface PageBroadcastRefusal {
+  /** The rows of this page. */
+  data: Array<BroadcastRefusal>;
   /** Null on the last page. */
   next_cursor: string | null;
 }

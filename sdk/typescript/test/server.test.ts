@@ -77,6 +77,15 @@ test("the caller's idempotency key is the same alone and in a batch", async () =
   assert.deepEqual(await client.publishBatch([{ workspace: "once", type: "a", data: null, idempotency_key: "clé-€" }]), [first]);
 });
 
+test("a broadcast is stored once under its key", async (t) => {
+  await client.setPause({ paused: true }); // It must not reach the other tests' workspaces.
+  t.after(() => client.setPause({ paused: false }));
+  const send = () => client.broadcast({ type: "a", data: 1 }, { idempotencyKey: "clé-€" });
+  const { id } = await send();
+  assert.equal((await send()).id, id);
+  assert.equal((await client.cancelBroadcast(id)).published, 0);
+});
+
 test("refusals name their cause, and ids stay ids", async () => {
   await client.putWorkspace("ids");
   await assert.rejects(client.publish("ids", { type: "", data: 1 }), { name: "HooklineError", status: 422, member: "type" });

@@ -32,3 +32,9 @@ class Client(Operations):
         encoded = (encode({**event, "idempotency_key": event.get("idempotency_key") or new_idempotency_key()}) for event in events)
         request = Request("POST", "/v1/events/batch", body=b'{"events":[%b]}' % b",".join(encoded), repeatable=True)
         return cast(types.BatchReceipt, self._call(request))["data"]
+
+    def broadcast(self, event: types.BroadcastInput, *, idempotency_key: str | None = None) -> types.Broadcast:
+        """Store an event that the server then publishes in every workspace. An idempotency key is made up unless given."""
+        key = idempotency_key or new_idempotency_key()
+        request = Request("POST", "/v1/events/broadcast", body=event, idempotency_key=key, repeatable=True)
+        return cast(types.Broadcast, self._call(request))

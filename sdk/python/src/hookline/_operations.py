@@ -89,6 +89,66 @@ class Operations(Caller):
         )
         return self._download(request)
 
+    def list_broadcasts(
+        self,
+        *,
+        limit: int | None = None,
+    ) -> Iterator[types.Broadcast]:
+        """List broadcasts."""
+        request = Request(
+            "GET",
+            "/v1/broadcasts",
+            query={
+                "limit": limit,
+            },
+            repeatable=True,
+        )
+        return self._list(request)
+
+    def get_broadcast(
+        self,
+        id: str,
+    ) -> types.Broadcast:
+        """See how far a broadcast has come."""
+        request = Request(
+            "GET",
+            "/v1/broadcasts/{id}",
+            ids={"id": id},
+            repeatable=True,
+        )
+        return cast(types.Broadcast, self._call(request))
+
+    def cancel_broadcast(
+        self,
+        id: str,
+    ) -> types.Broadcast:
+        """Keep a broadcast from the workspaces that it has not reached."""
+        request = Request(
+            "POST",
+            "/v1/broadcasts/{id}/cancel",
+            ids={"id": id},
+            repeatable=True,
+        )
+        return cast(types.Broadcast, self._call(request))
+
+    def list_broadcast_refusals(
+        self,
+        id: str,
+        *,
+        limit: int | None = None,
+    ) -> Iterator[types.BroadcastRefusal]:
+        """List the workspaces that could not take a broadcast."""
+        request = Request(
+            "GET",
+            "/v1/broadcasts/{id}/refusals",
+            ids={"id": id},
+            query={
+                "limit": limit,
+            },
+            repeatable=True,
+        )
+        return self._list(request)
+
     def search_deliveries(
         self,
         *,

@@ -95,6 +95,47 @@ class BatchReceipt(TypedDict):
     """A receipt for each event, in the batch's order."""
 
 
+class Broadcast(TypedDict):
+    created_at: str
+    """When it was accepted."""
+    deliveries: int
+    """How many deliveries it has made."""
+    finished_at: str | None
+    """When it was done or cancelled."""
+    id: str
+    """Its id. In each workspace, its event has an id of its own."""
+    published: int
+    """How many workspaces have got the event."""
+    refused: int
+    """How many workspaces could not take it."""
+    status: Literal["spreading", "done", "cancelled"]
+    """It is done once every workspace has had its turn. Deliveries may still wait."""
+    type: str
+    """The event's type."""
+    workspaces: int
+    """How many workspaces there were for it when it was accepted."""
+
+
+class BroadcastInput(TypedDict):
+    channels: NotRequired[list[str]]
+    """Up to 10. An endpoint that has channels gets it only if they share one."""
+    data: Any
+    """Any JSON value. Receivers get it byte for byte."""
+    subject: NotRequired[str]
+    """The id of the thing concerned."""
+    tags: NotRequired[list[str]]
+    """Up to 10 words to search for it by."""
+    type: str
+    """What happened, such as terms.changed."""
+
+
+class BroadcastRefusal(TypedDict):
+    reason: str
+    """Why it could not."""
+    workspace: str
+    """The workspace's id."""
+
+
 class BusyWorkspace(TypedDict):
     attempts: int
     """On all nodes, in this hour of the clock and the one before."""
@@ -1081,6 +1122,20 @@ class Overview(TypedDict):
 
 class PageAuditEntry(TypedDict):
     data: list["AuditEntry"]
+    """The rows of this page."""
+    next_cursor: str | None
+    """Null on the last page."""
+
+
+class PageBroadcast(TypedDict):
+    data: list["Broadcast"]
+    """The rows of this page."""
+    next_cursor: str | None
+    """Null on the last page."""
+
+
+class PageBroadcastRefusal(TypedDict):
+    data: list["BroadcastRefusal"]
     """The rows of this page."""
     next_cursor: str | None
     """Null on the last page."""
