@@ -33,6 +33,8 @@ var layers = [][]string{
 	{"store/broadcasts"},
 	{"store/catchup", "store/erasure", "store/eventtypes", "store/mailqueue", "store/responses", "store/sources", "store/throttle"},
 	{"destination/feed", "destination/httppost"},
+	{"destination/rest"},
+	{"destination/pubsub", "destination/servicebus"},
 	{"destination/kinds"},
 
 	// What the server does.
@@ -54,6 +56,7 @@ var layers = [][]string{
 	{"measure", "openid/openidtest", "testkit/localtls", "testkit/skip"},
 	{"testdb", "testkit/kafkatest", "testkit/rabbittest"},
 	{"testkit/awstest"},
+	{"destination/rest/resttest", "testkit/pubsubtest", "testkit/servicebustest"},
 	{"testkit"},
 	{"testkit/provider", "testkit/signed", "testkit/svixstandin", "dashboard/dashboardtest"},
 }

@@ -5,8 +5,11 @@ import (
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/feed"
 	"github.com/hookline/hookline/internal/destination/httppost"
+	"github.com/hookline/hookline/internal/destination/pubsub"
+	"github.com/hookline/hookline/internal/destination/servicebus"
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
 )
 
 // New returns every kind. The caller must close the result, which also closes the client.
@@ -15,5 +18,8 @@ func New(client *egress.Client) destination.Kinds {
 	return destination.Kinds{
 		webhook.DestinationHTTP: http,
 		webhook.DestinationFeed: feed.Kind{Kind: http},
+
+		resource.DestinationPubSub:     pubsub.New(client),
+		resource.DestinationServiceBus: servicebus.Sender{Client: client},
 	}
 }

@@ -307,9 +307,9 @@ export interface Destination {
   bus?: string;
   /** The authority that signed the broker's certificate, in PEM, if it is not a public one. */
   ca_pem?: string;
-  /** The connection string of a Service Bus shared access policy. */
+  /** The connection string of a Service Bus shared access policy. For servicebus (required). Write-only in servicebus. */
   connection_string?: string;
-  /** The URL of a compatible service, in place of the provider's own. */
+  /** The URL of a compatible service, in place of the provider's own. For pubsub. */
   endpoint?: string;
   /** The RabbitMQ exchange. Empty for the default one. */
   exchange?: string;
@@ -319,7 +319,7 @@ export interface Destination {
   password?: string;
   /** What each object's key begins with. */
   prefix?: string;
-  /** The queue to send to. */
+  /** The queue to send to. For servicebus. */
   queue?: string;
   /** The URL of an SQS queue. */
   queue_url?: string;
@@ -333,16 +333,16 @@ export interface Destination {
   sasl_mechanism?: string;
   /** That key's secret. */
   secret_access_key?: string;
-  /** The JSON key file of a Google service account. */
+  /** The JSON key file of a Google service account. For pubsub (required). Write-only in pubsub. */
   service_account_key?: string;
   /** The name or ARN of a Kinesis data stream. */
   stream?: string;
   /** False connects without TLS, which only a network that the operator has allowed may do. */
   tls?: boolean;
-  /** The topic to publish to. */
+  /** The topic to publish to. For pubsub (required), servicebus. */
   topic?: string;
   /** The kind of destination. A feed is sent nothing: its owner reads it. */
-  type: "feed";
+  type: "feed" | "pubsub" | "servicebus";
   /** A chat channel's webhook URL, or a broker's URL. */
   url?: string;
   /** The user to connect as. */

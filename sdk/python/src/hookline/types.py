@@ -312,9 +312,9 @@ class Destination(TypedDict):
     ca_pem: NotRequired[str]
     """The authority that signed the broker's certificate, in PEM, if it is not a public one."""
     connection_string: NotRequired[str]
-    """The connection string of a Service Bus shared access policy."""
+    """The connection string of a Service Bus shared access policy. For servicebus (required). Write-only in servicebus."""
     endpoint: NotRequired[str]
-    """The URL of a compatible service, in place of the provider's own."""
+    """The URL of a compatible service, in place of the provider's own. For pubsub."""
     exchange: NotRequired[str]
     """The RabbitMQ exchange. Empty for the default one."""
     external_id: NotRequired[str]
@@ -324,7 +324,7 @@ class Destination(TypedDict):
     prefix: NotRequired[str]
     """What each object's key begins with."""
     queue: NotRequired[str]
-    """The queue to send to."""
+    """The queue to send to. For servicebus."""
     queue_url: NotRequired[str]
     """The URL of an SQS queue."""
     region: NotRequired[str]
@@ -338,14 +338,14 @@ class Destination(TypedDict):
     secret_access_key: NotRequired[str]
     """That key's secret."""
     service_account_key: NotRequired[str]
-    """The JSON key file of a Google service account."""
+    """The JSON key file of a Google service account. For pubsub (required). Write-only in pubsub."""
     stream: NotRequired[str]
     """The name or ARN of a Kinesis data stream."""
     tls: NotRequired[bool]
     """False connects without TLS, which only a network that the operator has allowed may do."""
     topic: NotRequired[str]
-    """The topic to publish to."""
-    type: Literal["feed"]
+    """The topic to publish to. For pubsub (required), servicebus."""
+    type: Literal["feed", "pubsub", "servicebus"]
     """The kind of destination. A feed is sent nothing: its owner reads it."""
     url: NotRequired[str]
     """A chat channel's webhook URL, or a broker's URL."""
