@@ -35,6 +35,7 @@ var layers = [][]string{
 	{"destination/feed", "destination/httppost"},
 	{"destination/rest"},
 	{"destination/pubsub", "destination/servicebus"},
+	{"destination/aws"},
 	{"destination/kinds"},
 
 	// What the server does.

@@ -11,7 +11,11 @@ import (
 	"unicode"
 )
 
-const maxMessage = 500
+const (
+	maxMessage = 500
+	// minSecret keeps an emulator's secret, such as "x", from being masked inside every word.
+	minSecret = 8
+)
 
 // Error is a service's refusal of a call, or of one entry in a batch. It is one line, and holds no secret.
 type Error struct {
@@ -57,7 +61,7 @@ func keepPrintable(r rune) rune {
 
 func (c Client) mask(text string) string {
 	for _, secret := range []string{c.Credentials.SessionToken, c.Credentials.SecretAccessKey} {
-		if secret != "" {
+		if len(secret) >= minSecret {
 			text = strings.ReplaceAll(text, secret, "[secret]")
 		}
 	}

@@ -74,6 +74,8 @@ type Config struct {
 
 	OIDC OIDC `embed:"" prefix:"oidc-" group:"Single sign-on"`
 
+	AWS AWS `embed:"" prefix:"aws-" group:"IAM roles"`
+
 	MaxEventSize          Size `group:"Limits" default:"1MiB" help:"The most data in one event."`
 	MaxEventDepth         int  `group:"Limits" default:"512" help:"How deeply an event's data may be nested."`
 	MaxBatchEvents        int  `group:"Limits" default:"1000" help:"The most events in one batch."`
@@ -172,7 +174,7 @@ func (c *Config) Check() error {
 			return errors.New(rule.message)
 		}
 	}
-	if err := c.OIDC.check(); err != nil {
+	if err := cmp.Or(c.OIDC.check(), c.AWS.check()); err != nil {
 		return err
 	}
 	if len(c.EncryptionKeys) > 0 {

@@ -97,6 +97,8 @@ func TestErrorsNameTheSetting(t *testing.T) {
 		"database_schema: webhooks":               "--database-schema: needs --database-url",
 		"allow_networks: ['::ffff:10.0.0.0/104']": "allow_networks: must give an IPv4",
 		"trusted_proxies: [10.0.0.1]":             "trusted_proxies: must be a CIDR",
+		"aws_secret_access_key: hush":             "--aws-access-key-id: is required",
+		"aws_access_key_id: AKIA1":                "--aws-secret-access-key: is required",
 		"lisen: x":                                `unknown key "lisen"`,
 		"admin-key: hush":                         `unknown key "admin-key"`,
 		"config: other.yaml":                      `unknown key "config"`,

@@ -153,7 +153,7 @@ func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (pa
 		return parts, err
 	}
 	parts.Telemetry.WatchResolver(parts.Egress.ResolverDown)
-	destinations := kinds.New(parts.Egress)
+	destinations := kinds.New(parts.Egress, cfg.AWS)
 	s.onStop(destinations.Close)
 	for _, name := range cfg.PortalDestinations {
 		if types := destinations.Types(); !slices.Contains(types, name) {

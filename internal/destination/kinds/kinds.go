@@ -2,7 +2,11 @@
 package kinds
 
 import (
+	"maps"
+
+	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/destination/aws"
 	"github.com/hookline/hookline/internal/destination/feed"
 	"github.com/hookline/hookline/internal/destination/httppost"
 	"github.com/hookline/hookline/internal/destination/pubsub"
@@ -13,13 +17,15 @@ import (
 )
 
 // New returns every kind. The caller must close the result, which also closes the client.
-func New(client *egress.Client) destination.Kinds {
+func New(client *egress.Client, awsIdentity config.AWS) destination.Kinds {
 	http := httppost.Sender{Client: client}
-	return destination.Kinds{
+	kinds := destination.Kinds{
 		webhook.DestinationHTTP: http,
 		webhook.DestinationFeed: feed.Kind{Kind: http},
 
 		resource.DestinationPubSub:     pubsub.New(client),
 		resource.DestinationServiceBus: servicebus.Sender{Client: client},
 	}
+	maps.Copy(kinds, aws.Kinds(client, awsIdentity))
+	return kinds
 }

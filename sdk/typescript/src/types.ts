@@ -297,19 +297,19 @@ export interface DeliveryDetail {
 }
 
 export interface Destination {
-  /** The id of an AWS access key. */
+  /** The id of an AWS access key. For eventbridge, kinesis, s3, sqs. */
   access_key_id?: string;
   /** Kafka brokers, each as host:port. */
   brokers?: Array<string>;
-  /** The name of an S3 bucket. */
+  /** The name of an S3 bucket. For s3 (required). */
   bucket?: string;
-  /** The name or ARN of an EventBridge event bus. */
+  /** The name or ARN of an EventBridge event bus. For eventbridge (required). */
   bus?: string;
   /** The authority that signed the broker's certificate, in PEM, if it is not a public one. */
   ca_pem?: string;
   /** The connection string of a Service Bus shared access policy. For servicebus (required). Write-only in servicebus. */
   connection_string?: string;
-  /** The URL of a compatible service, in place of the provider's own. For pubsub. */
+  /** The URL of a compatible service, in place of the provider's own. For eventbridge, kinesis, pubsub, s3, sqs. */
   endpoint?: string;
   /** The RabbitMQ exchange. Empty for the default one. */
   exchange?: string;
@@ -317,32 +317,32 @@ export interface Destination {
   external_id?: string;
   /** That user's password. */
   password?: string;
-  /** What each object's key begins with. */
+  /** What each object's key begins with. For s3. */
   prefix?: string;
   /** The queue to send to. For servicebus. */
   queue?: string;
-  /** The URL of an SQS queue. */
+  /** The URL of an SQS queue. For sqs (required). */
   queue_url?: string;
-  /** The AWS region. */
+  /** The AWS region. For eventbridge (required), kinesis (required), s3 (required), sqs (required). */
   region?: string;
-  /** An IAM role to assume, in place of an access key. */
+  /** An IAM role to assume, in place of an access key. For eventbridge, kinesis, s3, sqs. */
   role_arn?: string;
   /** The routing key. Empty for the event's type. */
   routing_key?: string;
   /** How the username and password are presented. */
   sasl_mechanism?: string;
-  /** That key's secret. */
+  /** That key's secret. For eventbridge, kinesis, s3, sqs. Write-only in eventbridge, kinesis, s3, sqs. */
   secret_access_key?: string;
   /** The JSON key file of a Google service account. For pubsub (required). Write-only in pubsub. */
   service_account_key?: string;
-  /** The name or ARN of a Kinesis data stream. */
+  /** The name or ARN of a Kinesis data stream. For kinesis (required). */
   stream?: string;
   /** False connects without TLS, which only a network that the operator has allowed may do. */
   tls?: boolean;
   /** The topic to publish to. For pubsub (required), servicebus. */
   topic?: string;
   /** The kind of destination. A feed is sent nothing: its owner reads it. */
-  type: "feed" | "pubsub" | "servicebus";
+  type: "eventbridge" | "feed" | "kinesis" | "pubsub" | "s3" | "servicebus" | "sqs";
   /** A chat channel's webhook URL, or a broker's URL. */
   url?: string;
   /** The user to connect as. */

@@ -302,19 +302,19 @@ class DeliveryDetail(TypedDict):
 
 class Destination(TypedDict):
     access_key_id: NotRequired[str]
-    """The id of an AWS access key."""
+    """The id of an AWS access key. For eventbridge, kinesis, s3, sqs."""
     brokers: NotRequired[list[str]]
     """Kafka brokers, each as host:port."""
     bucket: NotRequired[str]
-    """The name of an S3 bucket."""
+    """The name of an S3 bucket. For s3 (required)."""
     bus: NotRequired[str]
-    """The name or ARN of an EventBridge event bus."""
+    """The name or ARN of an EventBridge event bus. For eventbridge (required)."""
     ca_pem: NotRequired[str]
     """The authority that signed the broker's certificate, in PEM, if it is not a public one."""
     connection_string: NotRequired[str]
     """The connection string of a Service Bus shared access policy. For servicebus (required). Write-only in servicebus."""
     endpoint: NotRequired[str]
-    """The URL of a compatible service, in place of the provider's own. For pubsub."""
+    """The URL of a compatible service, in place of the provider's own. For eventbridge, kinesis, pubsub, s3, sqs."""
     exchange: NotRequired[str]
     """The RabbitMQ exchange. Empty for the default one."""
     external_id: NotRequired[str]
@@ -322,30 +322,30 @@ class Destination(TypedDict):
     password: NotRequired[str]
     """That user's password."""
     prefix: NotRequired[str]
-    """What each object's key begins with."""
+    """What each object's key begins with. For s3."""
     queue: NotRequired[str]
     """The queue to send to. For servicebus."""
     queue_url: NotRequired[str]
-    """The URL of an SQS queue."""
+    """The URL of an SQS queue. For sqs (required)."""
     region: NotRequired[str]
-    """The AWS region."""
+    """The AWS region. For eventbridge (required), kinesis (required), s3 (required), sqs (required)."""
     role_arn: NotRequired[str]
-    """An IAM role to assume, in place of an access key."""
+    """An IAM role to assume, in place of an access key. For eventbridge, kinesis, s3, sqs."""
     routing_key: NotRequired[str]
     """The routing key. Empty for the event's type."""
     sasl_mechanism: NotRequired[str]
     """How the username and password are presented."""
     secret_access_key: NotRequired[str]
-    """That key's secret."""
+    """That key's secret. For eventbridge, kinesis, s3, sqs. Write-only in eventbridge, kinesis, s3, sqs."""
     service_account_key: NotRequired[str]
     """The JSON key file of a Google service account. For pubsub (required). Write-only in pubsub."""
     stream: NotRequired[str]
-    """The name or ARN of a Kinesis data stream."""
+    """The name or ARN of a Kinesis data stream. For kinesis (required)."""
     tls: NotRequired[bool]
     """False connects without TLS, which only a network that the operator has allowed may do."""
     topic: NotRequired[str]
     """The topic to publish to. For pubsub (required), servicebus."""
-    type: Literal["feed", "pubsub", "servicebus"]
+    type: Literal["eventbridge", "feed", "kinesis", "pubsub", "s3", "servicebus", "sqs"]
     """The kind of destination. A feed is sent nothing: its owner reads it."""
     url: NotRequired[str]
     """A chat channel's webhook URL, or a broker's URL."""
