@@ -53,6 +53,7 @@ func (a *access) roleFailure(d resource.Destination, err error) *failure {
 	case !responded:
 		outcome := egress.Failed(err)
 		outcome.Message = "STS in " + d.Region + " could not be asked for the role: " + outcome.Message
+		outcome.Local = outcome.Local || outcome.Cause == webhook.CauseBlocked // Only the operator can allow a private STS.
 		return &failure{outcome}
 	case refusal.Code == "AccessDenied":
 		return newFailure(webhook.CauseAuth, "the role could not be assumed: check that it exists, and that its trust policy allows "+

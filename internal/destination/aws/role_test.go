@@ -98,10 +98,13 @@ func TestTheOperatorsKeyIsUsedForNothingElse(t *testing.T) {
 	equal(t, "once roles are off", newRig(t, config.AWS{}).send(withRole(atAWS("s3")), sized(1, 1))[0].Verdict(), webhook.OwnFault)
 }
 
-func TestMotoGrantsASession(t *testing.T) {
+// MinIO has an STS of its own, and verifies both signatures.
+func TestASessionIsGrantedAndAccepted(t *testing.T) {
 	t.Parallel()
-	session, err := awstest.Moto(t).Client.AssumeRole(t.Context(), testRole, "external-1", sessionName)
+	place, client := awstest.S3(t), awstest.MinIO(t).Client
+	session, err := client.AssumeRole(t.Context(), testRole, "external-1", sessionName)
 	check(t, err)
-	equal(t, "the key is temporary", temporaryKeyID.MatchString(session.AccessKeyID), true)
-	equal(t, "it has a secret", session.SecretAccessKey != "", true)
+	client.Credentials = session
+	check(t, client.PutObject(t.Context(), place.Settings.Bucket, "key", http.Header{}, []byte("{}")))
+	equal(t, "keys", keys(place.Receive()), []string{"key"})
 }
