@@ -11,6 +11,7 @@ import (
 type api struct {
 	workspace, endpoints, publish string // paths
 	endpoint                      string // a body, which takes a URL instead
+	exchange                      string // another, which takes a broker's URL, host, user and password, and an exchange
 	members                       string // of an event, beside its data
 }
 
@@ -18,18 +19,21 @@ var (
 	hooklineAPI = api{
 		workspace: "/v1/workspaces/%s", endpoints: "/v1/workspaces/%s/endpoints", publish: "/v1/workspaces/%s/events",
 		endpoint: `{"url":%q,"event_types":["*"]}`, members: `"type":"order.paid"%.0s`,
+		exchange: `{"destination":{"type":"rabbitmq","url":%[1]q,"exchange":%[5]q},"event_types":["*"]}`,
 	}
 	outpostAPI = api{
 		workspace: "/api/v1/tenants/%s", endpoints: "/api/v1/tenants/%s/destinations", publish: "/api/v1/publish%.0s",
 		endpoint: `{"type":"webhook","topics":["*"],"config":{"url":%q}}`,
 		members:  `"tenant_id":%q,"topic":"order.paid","eligible_for_retry":true`,
+		exchange: `{"type":"rabbitmq","topics":["*"],"config":{"server_url":%[2]q,"exchange":%[5]q},` +
+			`"credentials":{"username":%[3]q,"password":%[4]q}}`,
 	}
 )
 
-func (a api) register(address, workspace string, urls []string) error {
+func (a api) register(address, workspace string, endpoints []string) error {
 	err := call(address, http.MethodPut, fmt.Sprintf(a.workspace, workspace), "{}")
-	for i := 0; i < len(urls) && err == nil; i++ {
-		err = call(address, http.MethodPost, fmt.Sprintf(a.endpoints, workspace), fmt.Sprintf(a.endpoint, urls[i]))
+	for i := 0; i < len(endpoints) && err == nil; i++ {
+		err = call(address, http.MethodPost, fmt.Sprintf(a.endpoints, workspace), endpoints[i])
 	}
 	return err
 }

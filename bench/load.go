@@ -46,7 +46,7 @@ func run(ctx context.Context, w workload, api api, addresses ...string) (result,
 	prefix := rand.Text()[:8]
 	for i := range w.workspaces {
 		l.ids = append(l.ids, fmt.Sprint(prefix, "-", i))
-		if err := api.register(addresses[0], l.ids[i], receivers.urls(i)); err != nil {
+		if err := api.register(addresses[0], l.ids[i], receivers.endpoints(api, i)); err != nil {
 			return result{}, err
 		}
 	}

@@ -12,9 +12,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/netip"
+	"net/url"
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,6 +32,7 @@ type workload struct {
 	batch, perSecond, hanging, preload int
 	delay                              time.Duration
 	idempotent, https                  bool
+	broker                             *url.URL // of a RabbitMQ that takes the receivers' place
 }
 
 func workloads() []workload {
@@ -55,11 +59,25 @@ func workloads() []workload {
 	}
 }
 
+// brokerWorkloads repeats some workloads with RabbitMQ as the destination, if there is one.
+func brokerWorkloads(broker *url.URL) (repeated []workload) {
+	for _, w := range workloads() {
+		if broker != nil && slices.Contains([]string{"single", "batch", "one-endpoint"}, w.name) {
+			w.name = "rabbitmq-" + w.name
+			w.broker = broker
+			repeated = append(repeated, w)
+		}
+	}
+	return repeated
+}
+
 // baseline is the same work as the relay can do it. It has no batches, and its
 // few senders would make it a poor measure of receivers that dawdle.
 func (w workload) baseline() workload {
 	if w.batch > 0 {
-		w = workloads()[0]
+		single := workloads()[0]
+		single.broker = w.broker
+		w = single
 	}
 	w.batch = 0
 	w.delay = 0
@@ -71,6 +89,7 @@ func (w workload) baseline() workload {
 
 type options struct {
 	run, binary, postgres, outpost string
+	rabbitMQ                       *url.URL
 	rounds                         int
 	nodes                          []int
 	roundTrip                      time.Duration
@@ -89,6 +108,12 @@ func main() {
 	})
 	flag.DurationVar(&o.roundTrip, "round-trip", 0, "also measure with this `time` added to each round trip to the database")
 	flag.StringVar(&o.outpost, "outpost", "", "the loopback `address` of a running Outpost to measure as well, whose API key is "+key)
+	flag.Func("rabbitmq", "the loopback amqp:// `URL` of a RabbitMQ, for the workloads rabbitmq-*", func(text string) (err error) {
+		if o.rabbitMQ, err = url.Parse(text); err == nil && !isLoopback(o.rabbitMQ.Host) {
+			err = errors.New("its host must be a loopback address and a port, such as 127.0.0.1:5672")
+		}
+		return err
+	})
 	relay := flag.String("relay", "", "be the relay, on this `address`")
 	flag.Parse()
 
@@ -104,6 +129,11 @@ func main() {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
+}
+
+func isLoopback(hostPort string) bool {
+	address, err := netip.ParseAddrPort(hostPort)
+	return err == nil && address.Addr().IsLoopback()
 }
 
 func compare(ctx context.Context, o options) error {
@@ -122,7 +152,7 @@ func compare(ctx context.Context, o options) error {
 	}
 	fmt.Println("| Workload | Server | Deliveries/s | × relay | p50 ms | p99 ms | Peak MiB | Database CPU ms | WAL kB |")
 	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|")
-	for _, w := range workloads() {
+	for _, w := range append(workloads(), brokerWorkloads(o.rabbitMQ)...) {
 		if pattern.MatchString(w.name) {
 			if err := report(ctx, w, subjects, o.rounds); err != nil {
 				return err

@@ -22,6 +22,7 @@ type receivers struct {
 	workload
 	payloads  payloads
 	addresses []net.Addr
+	queue     string // if there is a broker
 
 	mu       sync.Mutex
 	seen     []bool // by event and endpoint
@@ -36,6 +37,9 @@ type arrival struct {
 
 func listen(ctx context.Context, w workload, p payloads) (*receivers, error) {
 	r := &receivers{workload: w, payloads: p, seen: make([]bool, w.events*w.fanOut)}
+	if w.broker != nil {
+		return r, r.consume(ctx)
+	}
 	for port := range min(w.workspaces, maxPorts) {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -55,15 +59,20 @@ func listen(ctx context.Context, w workload, p payloads) (*receivers, error) {
 	return r, nil
 }
 
-func (r *receivers) urls(workspace int) (urls []string) {
+// endpoints returns the bodies that make a workspace's endpoints.
+func (r *receivers) endpoints(a api, workspace int) (bodies []string) {
 	scheme := "http"
 	if r.https {
 		scheme = "https"
 	}
 	for i := range r.fanOut {
-		urls = append(urls, fmt.Sprintf("%s://%s/%d", scheme, r.addresses[workspace%maxPorts], workspace*r.fanOut+i))
+		if endpoint := workspace*r.fanOut + i; r.broker != nil {
+			bodies = append(bodies, r.exchangeEndpoint(a, endpoint))
+		} else {
+			bodies = append(bodies, fmt.Sprintf(a.endpoint, fmt.Sprintf("%s://%s/%d", scheme, r.addresses[workspace%maxPorts], endpoint)))
+		}
 	}
-	return urls
+	return bodies
 }
 
 func (r *receivers) serve(ctx context.Context, conn net.Conn, hang bool) {

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,6 +46,7 @@ func newSubjects(ctx context.Context, dir string, o options) ([]subject, error) 
 	}
 	subjects := []subject{
 		{"relay", func(ctx context.Context, w workload) (result, error) {
+			w.broker = nil // It speaks only HTTP.
 			return launch(ctx, w.baseline(), 1, self, "-relay")
 		}},
 		{"SQLite", func(ctx context.Context, w workload) (result, error) {
@@ -80,7 +80,7 @@ func newSubjects(ctx context.Context, dir string, o options) ([]subject, error) 
 		}
 	}
 	if o.outpost != "" {
-		if address, err := netip.ParseAddrPort(o.outpost); err != nil || !address.Addr().IsLoopback() {
+		if !isLoopback(o.outpost) {
 			return nil, errors.New("-outpost must be a loopback address, such as 127.0.0.1:3333")
 		}
 		subjects = append(subjects, subject{"Outpost", func(ctx context.Context, w workload) (result, error) {
