@@ -32,10 +32,11 @@ var layers = [][]string{
 	{"store/accounts", "store/history", "store/prune", "store/refusals", "store/rekey", "store/remask", "store/transfer"},
 	{"store/broadcasts"},
 	{"store/catchup", "store/erasure", "store/eventtypes", "store/mailqueue", "store/responses", "store/sources", "store/throttle"},
-	{"destination/feed", "destination/httppost"},
 	{"destination/rest"},
 	{"destination/pubsub", "destination/servicebus"},
 	{"destination/aws"},
+	{"destination/brokerpool", "destination/feed", "destination/httppost"},
+	{"destination/kafka", "destination/rabbitmq"},
 	{"destination/kinds"},
 
 	// What the server does.

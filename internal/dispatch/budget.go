@@ -60,6 +60,11 @@ func SpareFiles() int { return fileLimit() - 2*MaxOpenRequests() }
 // IdleMemory is how much of the server's memory idle connections may hold.
 func IdleMemory(memory int64) int64 { return min(memory, maxMemory) * 3 / 128 }
 
+// BrokerConnections is how many connections to brokers may be open, idle or not.
+func BrokerConnections(memory int64) int {
+	return min(MaxOpenRequests()/6, int(min(memory, maxMemory)/(512<<10)))
+}
+
 // budget is the connections and memory that all lanes share, by workspace.
 type budget struct {
 	shares *share.Shares

@@ -141,9 +141,10 @@ func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (pa
 	parts.Telemetry.WatchShares(parts.Shares)
 	parts.Log = parts.Telemetry.CountErrors(opts.Log)
 
+	brokerConnections := dispatch.BrokerConnections(opts.Memory) // They take their files from those for idle connections.
 	options := egress.Options{CAFile: cfg.CAFile, Proxy: cfg.EgressProxy,
 		MaxResponseHeaderBytes: int64(cfg.MaxResponseHeaderSize),
-		MaxIdleConns:           dispatch.MaxOpenRequests(), Resolver: opts.Resolver, Dial: opts.Dial}
+		MaxIdleConns:           dispatch.MaxOpenRequests() - brokerConnections, Resolver: opts.Resolver, Dial: opts.Dial}
 	options.Idle = parts.Shares.Pool("idle_connections", dispatch.IdleMemory(opts.Memory), 0)
 	options.Log = parts.Log
 	for _, network := range cfg.AllowNetworks {
@@ -153,7 +154,7 @@ func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (pa
 		return parts, err
 	}
 	parts.Telemetry.WatchResolver(parts.Egress.ResolverDown)
-	destinations := kinds.New(parts.Egress, cfg.AWS)
+	destinations := kinds.New(parts.Egress, cfg.AWS, parts.Shares.Pool("broker_connections", int64(brokerConnections), 0))
 	s.onStop(destinations.Close)
 	for _, name := range cfg.PortalDestinations {
 		if types := destinations.Types(); !slices.Contains(types, name) {
