@@ -299,23 +299,23 @@ export interface DeliveryDetail {
 export interface Destination {
   /** The id of an AWS access key. For eventbridge, kinesis, s3, sqs. */
   access_key_id?: string;
-  /** Kafka brokers, each as host:port. */
+  /** Kafka brokers, each as host:port. For kafka (required). */
   brokers?: Array<string>;
   /** The name of an S3 bucket. For s3 (required). */
   bucket?: string;
   /** The name or ARN of an EventBridge event bus. For eventbridge (required). */
   bus?: string;
-  /** The authority that signed the broker's certificate, in PEM, if it is not a public one. */
+  /** The authority that signed the broker's certificate, in PEM, if it is not a public one. For kafka, rabbitmq. */
   ca_pem?: string;
   /** The connection string of a Service Bus shared access policy. For servicebus (required). Write-only in servicebus. */
   connection_string?: string;
   /** The URL of a compatible service, in place of the provider's own. For eventbridge, kinesis, pubsub, s3, sqs. */
   endpoint?: string;
-  /** The RabbitMQ exchange. Empty for the default one. */
+  /** The RabbitMQ exchange. Empty for the default one. For rabbitmq. */
   exchange?: string;
   /** What the role's trust policy must require. Hookline sets it for the workspace. */
   external_id?: string;
-  /** That user's password. */
+  /** That user's password. For kafka. Write-only in kafka. */
   password?: string;
   /** What each object's key begins with. For s3. */
   prefix?: string;
@@ -327,9 +327,9 @@ export interface Destination {
   region?: string;
   /** An IAM role to assume, in place of an access key. For eventbridge, kinesis, s3, sqs. */
   role_arn?: string;
-  /** The routing key. Empty for the event's type. */
+  /** The routing key. Empty for the event's type. For rabbitmq. */
   routing_key?: string;
-  /** How the username and password are presented. */
+  /** How the username and password are presented. For kafka (one of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512). */
   sasl_mechanism?: string;
   /** That key's secret. For eventbridge, kinesis, s3, sqs. Write-only in eventbridge, kinesis, s3, sqs. */
   secret_access_key?: string;
@@ -337,15 +337,15 @@ export interface Destination {
   service_account_key?: string;
   /** The name or ARN of a Kinesis data stream. For kinesis (required). */
   stream?: string;
-  /** False connects without TLS, which only a network that the operator has allowed may do. */
+  /** False connects without TLS, which only a network that the operator has allowed may do. For kafka. */
   tls?: boolean;
-  /** The topic to publish to. For pubsub (required), servicebus. */
+  /** The topic to publish to. For kafka (required), pubsub (required), servicebus. */
   topic?: string;
   /** The kind of destination. A feed is sent nothing: its owner reads it. */
-  type: "eventbridge" | "feed" | "kinesis" | "pubsub" | "s3" | "servicebus" | "sqs";
-  /** A chat channel's webhook URL, or a broker's URL. */
+  type: "eventbridge" | "feed" | "kafka" | "kinesis" | "pubsub" | "rabbitmq" | "s3" | "servicebus" | "sqs";
+  /** A chat channel's webhook URL, or a broker's URL. For rabbitmq (required). Write-only in rabbitmq. */
   url?: string;
-  /** The user to connect as. */
+  /** The user to connect as. For kafka. */
   username?: string;
 }
 

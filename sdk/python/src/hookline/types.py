@@ -304,23 +304,23 @@ class Destination(TypedDict):
     access_key_id: NotRequired[str]
     """The id of an AWS access key. For eventbridge, kinesis, s3, sqs."""
     brokers: NotRequired[list[str]]
-    """Kafka brokers, each as host:port."""
+    """Kafka brokers, each as host:port. For kafka (required)."""
     bucket: NotRequired[str]
     """The name of an S3 bucket. For s3 (required)."""
     bus: NotRequired[str]
     """The name or ARN of an EventBridge event bus. For eventbridge (required)."""
     ca_pem: NotRequired[str]
-    """The authority that signed the broker's certificate, in PEM, if it is not a public one."""
+    """The authority that signed the broker's certificate, in PEM, if it is not a public one. For kafka, rabbitmq."""
     connection_string: NotRequired[str]
     """The connection string of a Service Bus shared access policy. For servicebus (required). Write-only in servicebus."""
     endpoint: NotRequired[str]
     """The URL of a compatible service, in place of the provider's own. For eventbridge, kinesis, pubsub, s3, sqs."""
     exchange: NotRequired[str]
-    """The RabbitMQ exchange. Empty for the default one."""
+    """The RabbitMQ exchange. Empty for the default one. For rabbitmq."""
     external_id: NotRequired[str]
     """What the role's trust policy must require. Hookline sets it for the workspace."""
     password: NotRequired[str]
-    """That user's password."""
+    """That user's password. For kafka. Write-only in kafka."""
     prefix: NotRequired[str]
     """What each object's key begins with. For s3."""
     queue: NotRequired[str]
@@ -332,9 +332,9 @@ class Destination(TypedDict):
     role_arn: NotRequired[str]
     """An IAM role to assume, in place of an access key. For eventbridge, kinesis, s3, sqs."""
     routing_key: NotRequired[str]
-    """The routing key. Empty for the event's type."""
+    """The routing key. Empty for the event's type. For rabbitmq."""
     sasl_mechanism: NotRequired[str]
-    """How the username and password are presented."""
+    """How the username and password are presented. For kafka (one of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512)."""
     secret_access_key: NotRequired[str]
     """That key's secret. For eventbridge, kinesis, s3, sqs. Write-only in eventbridge, kinesis, s3, sqs."""
     service_account_key: NotRequired[str]
@@ -342,15 +342,15 @@ class Destination(TypedDict):
     stream: NotRequired[str]
     """The name or ARN of a Kinesis data stream. For kinesis (required)."""
     tls: NotRequired[bool]
-    """False connects without TLS, which only a network that the operator has allowed may do."""
+    """False connects without TLS, which only a network that the operator has allowed may do. For kafka."""
     topic: NotRequired[str]
-    """The topic to publish to. For pubsub (required), servicebus."""
-    type: Literal["eventbridge", "feed", "kinesis", "pubsub", "s3", "servicebus", "sqs"]
+    """The topic to publish to. For kafka (required), pubsub (required), servicebus."""
+    type: Literal["eventbridge", "feed", "kafka", "kinesis", "pubsub", "rabbitmq", "s3", "servicebus", "sqs"]
     """The kind of destination. A feed is sent nothing: its owner reads it."""
     url: NotRequired[str]
-    """A chat channel's webhook URL, or a broker's URL."""
+    """A chat channel's webhook URL, or a broker's URL. For rabbitmq (required). Write-only in rabbitmq."""
     username: NotRequired[str]
-    """The user to connect as."""
+    """The user to connect as. For kafka."""
 
 
 class DestinationField(TypedDict):
