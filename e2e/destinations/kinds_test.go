@@ -15,6 +15,12 @@ var cases = map[string]func(*testing.T) place{
 	webhook.DestinationHTTP:      newWebhook,
 	resource.DestinationKafka:    newKafkaTopic,
 	resource.DestinationRabbitMQ: newRabbitQueue,
+
+	resource.DestinationSQS:           newSQSQueue,
+	resource.DestinationSQS + "-fifo": newFIFOQueue,
+	resource.DestinationS3:            newS3Bucket,
+	resource.DestinationKinesis:       newKinesisStream,
+	resource.DestinationEventBridge:   newEventBus,
 }
 
 // place is a queue, a topic, a bucket or a channel on loopback.
