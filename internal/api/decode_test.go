@@ -40,7 +40,6 @@ func TestRefusalsNameTheirField(t *testing.T) {
 		{endpoint(`{"headers":{"A":1}}`), "INVALID_VALUE headers.A"},
 		{endpoint(`{"filter":null,"filter":"true"}`), "INVALID_VALUE filter"},
 		{endpoint(`{"destination":{}}`), "INVALID_VALUE destination"},
-		{endpoint(`{"destination":{"type":""}}`), "INVALID_VALUE destination.type"},
 		{endpoint(`{"destination":{"type":null}}`), "INVALID_VALUE destination.type"},
 		{endpoint(`{"auth":{"basic":{}}}`), "UNKNOWN_MEMBER auth.basic"},
 		{imported(`{"workspace":"w","endpoints":[{"id":"e","next_sequence":0}]}`), "INVALID_VALUE endpoints[0].next_sequence"},

@@ -20,6 +20,7 @@ type endpointsCommand struct {
 	Create       createEndpointCommand `cmd:"" help:"Add an endpoint, and print its signing secret."`
 	Update       updateEndpointCommand `cmd:"" help:"Change the settings that are given; pause, resume, enable or disable."`
 	Test         testEndpointCommand   `cmd:"" help:"Send a test event, and fail unless it is delivered."`
+	Kinds        kindsCommand          `cmd:"" help:"List the types of destination, or show one's fields and the rights that it needs."`
 	Secret       secretCommand         `cmd:"" help:"Print the public key, or the signing secret if the profile lets it be read."`
 	RotateSecret rotateSecretCommand   `cmd:"" help:"Replace the signing secret. This ends the grace period of an earlier rotation at once."`
 	Delete       deleteEndpointCommand `cmd:"" help:"Delete an endpoint, and drop its waiting deliveries."`
@@ -73,6 +74,7 @@ func (o output) showEndpoint(e resource.Endpoint, err error) error {
 	if d.RateLimit > 0 {
 		rate = strconv.Itoa(d.RateLimit) + " a second"
 	}
+	pairs = append(pairs, destinationPairs(d.Destination)...)
 	return o.show(e, append(pairs,
 		"UID", d.UID,
 		"Metadata", metadataText(d.Metadata),
@@ -147,6 +149,7 @@ type endpointSettings struct {
 	Channels       []string `placeholder:"CHANNEL" help:"Take only the events that share one of these; '' removes them."`
 	AcceptStatuses []int    `placeholder:"STATUS" help:"Statuses that count as delivered, beside the profile's; '' removes them."`
 
+	destinationFlags
 	hostFields
 }
 
@@ -165,7 +168,7 @@ func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
 type createEndpointCommand struct {
 	inWorkspace
 
-	To            string  `arg:"" name:"url" help:"Where deliveries go."`
+	To            string  `arg:"" name:"url" optional:"" help:"Where deliveries go, unless --destination is given."`
 	SigningSecret *string `placeholder:"SECRET" help:"Your own secret or private key, instead of a generated one."`
 
 	endpointSettings
@@ -175,6 +178,15 @@ func (c *createEndpointCommand) Run(ctx context.Context) error {
 	in, err := c.input(&c.To)
 	if err != nil {
 		return err
+	}
+	switch {
+	case c.given() == (c.To != ""):
+		return usage("give either a URL or --destination")
+	case c.given():
+		in.URL = nil
+		if in.Destination, err = c.destination(nil); err != nil {
+			return err
+		}
 	}
 	in.SigningSecret = c.SigningSecret
 	return c.showEndpoint(c.server().CreateEndpoint(ctx, c.Workspace, in))
@@ -194,10 +206,24 @@ func (c *updateEndpointCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Feed {
+	server := c.server()
+	switch {
+	case c.given() && (c.Feed || c.To != nil):
+		return usage("--destination and --set cannot be given with --to or --feed")
+	case c.Feed:
 		in.Destination = &resource.Destination{Type: resource.DestinationFeed}
+	case c.given(): // The API takes a destination whole.
+		present, err := server.Endpoint(ctx, c.Workspace, c.Endpoint)
+		if err != nil {
+			return err
+		}
+		detail := orZero(present.EndpointDetail)
+		if in.Destination, err = c.destination(detail.Destination); err != nil {
+			return err
+		}
+		server = server.IfMatch(detail.ETag)
 	}
-	return c.showEndpoint(c.server().PatchEndpoint(ctx, c.Workspace, c.Endpoint, in))
+	return c.showEndpoint(server.PatchEndpoint(ctx, c.Workspace, c.Endpoint, in))
 }
 
 type testEndpointCommand struct {

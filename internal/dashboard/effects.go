@@ -83,7 +83,7 @@ func endpointEffects(before resource.Endpoint, in resource.EndpointInput) (effec
 		effects = append(effects, fmt.Sprintf("New deliveries will have the body, headers and signature of %s, "+
 			"which a receiver that expects %s may refuse.", *in.Profile, before.Profile))
 	}
-	if in.Destination != nil && before.Undelivered.Waiting > 0 {
+	if in.Destination != nil && in.Destination.Type == resource.DestinationFeed && before.Undelivered.Waiting > 0 {
 		effects = append(effects, "The deliveries that are waiting will be dropped. The feed still has them.")
 	}
 	if len(in.Channels) > 0 && len(before.Channels) == 0 {

@@ -30,13 +30,15 @@ func showEndpointForm(r *request) error {
 		return err
 	}
 	r.joinEventTypes()
-	r.prefillEdit(e.ETag, endpointFields(e))
+	fields := endpointFields(e)
+	maps.Copy(fields, r.destinationFields(e.Destination))
+	r.prefillEdit(e.ETag, fields)
 	// Subscriptions that have no checkbox go in the text field.
 	typed := slices.DeleteFunc(r.lines("event_types"), func(name string) bool {
 		return slices.ContainsFunc(catalog, func(t resource.EventType) bool { return t.Name == name })
 	})
 	return r.show("endpoint_form", map[string]any{"Endpoint": e, "Profile": profile, "Profiles": r.service.ProfileNames(),
-		"Catalog": groupTypes(catalog), "Typed": typed, "Sources": sources})
+		"Catalog": groupTypes(catalog), "Typed": typed, "Sources": sources, "Kinds": r.kindForms()})
 }
 
 // editedEndpoint returns the path's endpoint, or the defaults of a new one.
@@ -68,9 +70,6 @@ func endpointFields(e resource.Endpoint) url.Values {
 	fields.Set("channels", strings.Join(e.Channels, "\n"))
 	fields.Set("headers", strings.Join(headers, "\n"))
 	maps.Copy(fields, url.Values{"delivery": {"push"}, "subscribe": {"some"}, "auth": {"none"}, "signing": {"generate"}})
-	if e.ID != "" && e.URL == "" {
-		fields.Set("delivery", "feed")
-	}
 	if slices.Equal(e.EventTypes, allEvents) {
 		fields.Set("subscribe", "all")
 		fields.Del("event_types")
@@ -120,10 +119,11 @@ func (r *request) endpointInput() (in resource.EndpointInput) {
 	if in.EventTypes != nil || r.changed("subscribe") {
 		in.EventTypes = r.subscriptions()
 	}
-	if r.text("delivery") == "feed" {
+	if !r.sendsToURL() {
 		in.URL = nil
-		if r.changed("delivery") {
-			in.Destination = &resource.Destination{Type: resource.DestinationFeed}
+		in.AcceptStatuses = nil
+		if chosen, changed := r.chosenDestination(); changed {
+			in.Destination = chosen
 		}
 	} else {
 		if r.changed("headers") {
@@ -190,7 +190,7 @@ func (r *request) auth() *resource.Auth {
 	return nil
 }
 
-// trial is the result of previewing an expression or testing the URL, neither of which saves the form.
+// trial is the result of previewing an expression or sending a test, neither of which saves the form.
 type trial struct {
 	Preview *resource.FilterPreview
 	Bodies  *resource.TransformPreview
@@ -215,6 +215,11 @@ func testURL(r *request) error {
 		return r.misread
 	}
 	in := resource.URLTestInput{URL: r.text("url"), Headers: typed.Headers, Auth: typed.Auth, AcceptStatuses: typed.AcceptStatuses}
+	if !r.sendsToURL() {
+		in.URL = ""
+		in.Destination, _ = r.chosenDestination()
+		in.EndpointID = r.id()
+	}
 	webhook.Set(&in.SigningSecret, typed.SigningSecret)
 	webhook.Set(&in.Transform, typed.Transform)
 	webhook.Set(&in.Profile, typed.Profile)

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/hookline/hookline/internal/auth"
+	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/outage"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -88,6 +89,10 @@ func showEndpoint(r *request) error {
 	}
 	if data["TestTypes"], err = r.testTypes(e); err != nil {
 		return err
+	}
+	data["Kind"] = destination.Description{}
+	if e.Destination != nil {
+		data["Kind"] = r.service.DescribeKind(e.Destination.Type)
 	}
 	maps.Copy(data, pageData{"Stats": stats, "Activity": r.activity(stats.Series, periods...),
 		"Recent": recent.Data, "Blockers": blockers.Data})

@@ -163,6 +163,7 @@ func routeTable() []route {
 		post(editEndpoint, "", manage, saveEndpoint),
 		post(editEndpoint, "/preview", manage, previewFilter),
 		post(editEndpoint, "/transform/preview", manage, previewTransform),
+		post(editEndpoint, "/test", manage, testURL),
 		get(signing, manage, showSigning),
 		post(signing, "", manage, rotateSecret),
 		post(signing, "/reveal", manage, revealSecret),

@@ -52,20 +52,25 @@ var (
 // If that is about the whole control, and lacks a subject, it is a predicate.
 func (r *request) fault() (name, wrong string, predicate bool) {
 	p := r.Problem
-	path := fieldPath.FindStringSubmatch(p.Member)
+	member, kindPrefix := p.Member, ""
+	if field, found := strings.CutPrefix(member, "destination."); found {
+		kindPrefix = controlName(r.text("delivery"), "")
+		member = kindPrefix + field
+	}
+	path := fieldPath.FindStringSubmatch(member)
 	name, part := path[1], path[3]
 	wrong = strings.TrimPrefix(p.Detail, p.Member+": ")
 	if inner, rest, _ := strings.Cut(wrong, ": "); rest != "" && r.labels[inner] != "" {
 		name, wrong = inner, rest
 	}
-	if i, err := strconv.Atoi(path[2]); err == nil && i < len(r.lines(name)) {
+	if i, err := strconv.Atoi(path[2]); err == nil && kindPrefix == "" && i < len(r.lines(name)) {
 		part = r.labels.ofChoice(name, r.lines(name)[i])
 	}
 	for _, rewording := range rewordings {
 		wrong = rewording.api.ReplaceAllString(wrong, rewording.page)
 	}
 	wrong = fieldName.ReplaceAllStringFunc(wrong, func(word string) string {
-		if label := r.labels[word]; label != "" {
+		if label := r.labels[kindPrefix+word]; label != "" {
 			return quoted(label)
 		}
 		return word

@@ -45,7 +45,7 @@ func TestEveryOperationRefusesInputOutOfRange(t *testing.T) {
 			})
 		}
 	}
-	for _, known := range []string{"Keys limit", "PutMember role", "Import workspaces[0].endpoints[0].destination.type"} {
+	for _, known := range []string{"Keys limit", "PutMember role", "Import workspaces[0].endpoints[0].ordering"} {
 		if !tried[known] {
 			t.Errorf("the walk did not reach %s", known)
 		}
