@@ -18,12 +18,12 @@ const rareLabel = 1000
 var (
 	laneIndex    = logIndex{name: "deliveries_by_lane", columns: []string{"lane"}, condition: sqldb.Indexed, byPosition: true}
 	queueIndex   = logIndex{name: "deliveries_queue", columns: []string{"lane", "status"}, condition: store.Undelivered, byPosition: true}
-	retriedIndex = logIndex{name: "deliveries_retried", columns: []string{"lane"}, condition: "attempts > 1", byPosition: true}
+	failureIndex = logIndex{name: "deliveries_with_failures", columns: []string{"lane"}, condition: hasFailed, byPosition: true}
 	eventIndex   = logIndex{name: "deliveries_by_event", byPosition: true}
 )
 
-var undeliveredStatuses = []webhook.Status{webhook.Pending, webhook.Sending, webhook.Retrying, webhook.Failed, webhook.Dropped,
-	webhook.Cancelled}
+// hasFailed repeats the condition of the index deliveries_with_failures.
+const hasFailed = `attempts > CASE WHEN status = 'delivered' THEN 1 ELSE 0 END`
 
 // BrowseDeliveries returns deliveries to a workspace's endpoints, in the order in which it meets them.
 func (r *Reader) BrowseDeliveries(
@@ -59,22 +59,18 @@ func (b deliveryBrowser) places() ([]webhook.Cursor, error) {
 	}
 	switch {
 	case len(b.Statuses) > 0 && !slices.Contains(b.Statuses, webhook.Delivered):
-		return b.merge(nil, b.Statuses)
+		return b.merge()
 	case b.Attempt != nil && b.Attempt.Failed:
-		retried, err := b.walk(retriedIndex, "", nil)
-		if err != nil {
-			return nil, err
-		}
-		return b.merge(retried, undeliveredStatuses)
+		return b.walk(failureIndex, "", nil)
 	case !b.Labels.Empty():
 		return b.walk(laneIndex, "", nil)
 	}
 	return searchLog(b.c, b.query(), b.Limit)
 }
 
-// merge adds to some places those of the lane's deliveries that have any of the statuses.
-func (b deliveryBrowser) merge(places []webhook.Cursor, statuses []webhook.Status) ([]webhook.Cursor, error) {
-	for _, status := range statuses {
+// merge searches the lane's queue for each of the statuses.
+func (b deliveryBrowser) merge() (places []webhook.Cursor, _ error) {
+	for _, status := range b.Statuses {
 		more, err := b.walk(queueIndex, status, nil)
 		if err != nil {
 			return nil, err
