@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -105,6 +107,28 @@ func TestOutboxKeepsDataAsGiven(t *testing.T) {
 	testkit.Equal(t, "data", dataInSequence(t, receiver.Wait(6)), []string{data, data, data, data, `{"n": 1.10}`, `null`})
 }
 
+func TestOutboxTakesLabelsAndATime(t *testing.T) {
+	t.Parallel()
+	db, s, all := outboxServer(t)
+	europe := testkit.NewReceiver(t)
+	s.EndpointWith("acme", resource.EndpointInput{URL: &europe.URL, Channels: []string{"eu"}})
+	due := s.Clock.Now().Add(time.Hour).UTC().Truncate(time.Second)
+
+	tx := beginHost(t, db)
+	tx.run(`SELECT hookline.publish_with('acme', 'e', '"later"', uid => 'u', tags => $1, channels => '{eu}', deliver_at => $2)`,
+		[]string{`"é\`, "gold"}, due)
+	tx.run(`SELECT hookline.publish_with('acme', 'e', '"elsewhere"'::jsonb, channels => '{us}')`)
+	tx.run(`SELECT hookline.publish_with('acme', 'e', '"now"'::json, channels => '{eu,us}')`)
+	testkit.Check(t, tx.Commit())
+	s.WaitDeliveries("acme", resource.Delivered, 3)
+	event := testkit.All(t, s.Client.SearchEvents(t.Context(), "acme", resource.EventQuery{Tag: "gold"}))[0]
+	testkit.Equal(t, "what was stored", []any{event.UID, event.Tags, event.DeliverAt.UTC()}, []any{"u", []string{`"é\`, "gold"}, due})
+
+	s.Clock.Advance(time.Hour)
+	testkit.Equal(t, "with a channel", dataInSequence(t, europe.Wait(2)), []string{`"now"`, `"later"`})
+	testkit.Equal(t, "with none", dataInSequence(t, all.Wait(3)), []string{`"elsewhere"`, `"now"`, `"later"`})
+}
+
 func TestOutboxRole(t *testing.T) {
 	t.Parallel()
 	db, _, receiver := outboxServer(t)
@@ -133,10 +157,17 @@ func TestOutboxRole(t *testing.T) {
 	for _, kind := range kinds {
 		testkit.Equal(t, kind+" is denied after it", asHost(`SET LOCAL search_path = ''; SELECT hookline.publish('acme', 'e', '1'::`+kind+`)`), false)
 	}
+	for _, kind := range kinds {
+		call := `SET LOCAL search_path = ''; SELECT hookline.publish_with('acme', 'e', '1'::` + kind + `, tags => '{a}')`
+		testkit.Equal(t, kind+" with labels is denied before its own grant", asHost(call), true)
+		db.Exec(`GRANT EXECUTE ON FUNCTION hookline.publish_with(text, text, ` + kind +
+			`, text, text, text, text, text[], text[], timestamptz) TO ` + role)
+		testkit.Equal(t, kind+" with labels is denied after it", asHost(call), false)
+	}
 	for _, statement := range []string{`SELECT FROM hookline.outbox`, `DELETE FROM hookline.outbox`, `SELECT FROM hookline.secrets`} {
 		testkit.Equal(t, statement+" is denied", asHost(statement), true)
 	}
-	receiver.Wait(len(kinds))
+	receiver.Wait(2 * len(kinds))
 	testkit.Equal(t, "functions with their owner's rights and the caller's search_path", db.Int(`SELECT count(*) FROM pg_proc
 		WHERE pronamespace = $1::text::regnamespace AND prosecdef AND proconfig IS DISTINCT FROM '{"search_path=pg_catalog, pg_temp"}'`, db.Schema), 0)
 }
@@ -145,6 +176,7 @@ func TestOutboxRefusesBadRowsAlone(t *testing.T) {
 	t.Parallel()
 	db, s, receiver := outboxServer(t, testkit.Flags("--max-event-size=8KiB", "--max-event-depth=4"))
 	testkit.Must(s.Client.PublishOnce(t.Context(), "acme", "taken", resource.EventInput{Type: "e", Data: []byte(`"api"`)}))(t)
+	db.Exec(`SELECT hookline.publish_with('acme', 'e', '"sql"', uid => 'taken', deliver_at => '-infinity')`)
 	bad := []struct{ arguments, code, cause string }{
 		{`NULL, NULL, NULL`, "INVALID_VALUE", "workspace"},
 		{`'nobody', 'e', '1'`, "NOT_FOUND", "workspace"},
@@ -160,10 +192,20 @@ func TestOutboxRefusesBadRowsAlone(t *testing.T) {
 		{`'acme', 'e', '1', E'line\nbreak'`, "INVALID_VALUE", "subject"},
 		{`'acme', 'e', '1', idempotency_key => 'taken'`, "IDEMPOTENCY_CONFLICT", "key"},
 		{`'acme', 'e', '1', callback_url => 'https://10.0.0.1/'`, "INVALID_VALUE", "callback_url"},
+		{`'acme', 'e', '1', uid => 'taken'`, "UID_TAKEN", "has this id"},
+		{`'acme', 'e', '1', uid => repeat('u', 100000)`, "INVALID_VALUE", "too long"},
+		{`'acme', 'e', '1', tags => ARRAY['a', NULL]`, "INVALID_VALUE", "tags[1]"},
+		{`'acme', 'e', '1', channels => '{{a},{b}}'`, "INVALID_VALUE", "dimension"},
+		{`'acme', 'e', '1', deliver_at => 'infinity'`, "INVALID_VALUE", "deliver_at"},
 	}
-	tx, want := beginHost(t, db), []string{`"api"`}
+	labelled := regexp.MustCompile(`(uid|tags|channels|deliver_at) =>`)
+	tx, want := beginHost(t, db), []string{`"api"`, `"sql"`}
 	for i, row := range bad {
-		tx.run(`SELECT hookline.publish(` + row.arguments + `)`)
+		function := "publish"
+		if labelled.MatchString(row.arguments) {
+			function = "publish_with"
+		}
+		tx.run(`SELECT hookline.` + function + `(` + row.arguments + `)`)
 		for range 2 { // the second is a repeat
 			tx.run(`SELECT hookline.publish('acme', 'e', $1, idempotency_key => $1)`, fmt.Sprint(i))
 		}

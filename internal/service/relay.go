@@ -184,8 +184,7 @@ func (r *relay) prepareRow(ctx context.Context, row *store.OutboxRow, checked gu
 		return nil, err
 	}
 	r.releases = append(r.releases, release)
-	in := resource.EventInput{Type: event.Type, Data: event.Data, Subject: event.Subject, CallbackURL: event.CallbackURL}
-	p, err := r.prepare(ctx, scope, newEvent(in), row.IdempotencyKey, checked)
+	p, err := r.prepare(ctx, scope, new(*event), row.IdempotencyKey, checked)
 	if err == nil && event.CallbackURL != "" {
 		err = r.ensureCallbackSecret(ctx, scope)
 	}

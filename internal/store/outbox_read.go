@@ -14,6 +14,9 @@ const (
 	maxOutboxBytes      = 4 << 20
 )
 
+// maxOutboxLabels is more characters than valid labels can take as JSON.
+const maxOutboxLabels = 8 << 10
+
 // outboxWorkspace is the expression in the index outbox_waiting_by_workspace.
 const outboxWorkspace = `substr(workspace_id, 1, 256) COLLATE "C"`
 
@@ -41,6 +44,7 @@ func (s *Store) OutboxWorkspaces(ctx context.Context, from string) (ids []string
 func (s *Store) Outbox(ctx context.Context, workspaces []string, maxData, maxURL int) (waiting []*OutboxRow, err error) {
 	// The range and the order name the whole index, or PostgreSQL might walk all waiting rows by id instead.
 	query := s.db.ReadIndexed(ctx).Query(`SELECT id, `+OutboxNames+`, substr(callback_url, 1, $3), substr(data, 1, $2),
+			substr(labels, 1, $8), deliver_at,
 			(SELECT sealed FROM hookline.secrets WHERE callback_url <> '' AND owner = id AND kind = $6)
 		FROM (SELECT *, sum(length(data)) OVER (ORDER BY place, length(data) > $7, id) - length(data) AS ahead
 			FROM unnest($1::text[]) name, LATERAL (SELECT *, row_number() OVER (ORDER BY id) AS place FROM (
@@ -48,12 +52,18 @@ func (s *Store) Outbox(ctx context.Context, workspaces []string, maxData, maxURL
 				ORDER BY `+outboxWorkspace+`, id LIMIT $4) oldest) placed
 		) measured WHERE ahead < $5 ORDER BY id`,
 		workspaces, maxData+1, maxURL+1, maxOutboxRows/len(workspaces), maxOutboxBytes, secretOutboxURL,
-		maxOutboxBytes/maxOutboxWorkspaces)
+		maxOutboxBytes/maxOutboxWorkspaces, maxOutboxLabels)
 	err = query.Each(func(rows sqldb.Row) error {
 		row := &OutboxRow{}
 		e := &row.Event
+		var labels string
 		var sealed []byte
-		err := rows.Scan(&row.ID, &row.Workspace, &e.Type, &e.Subject, &row.IdempotencyKey, &e.CallbackURL, &e.Data, &sealed)
+		err := rows.Scan(&row.ID, &row.Workspace, &e.Type, &e.Subject, &row.IdempotencyKey, &e.CallbackURL, &e.Data,
+			&labels, &e.DeliverAt, &sealed)
+		if ScanLabels(&e.Labels).Scan(labels) != nil {
+			row.Refusal, _ = webhook.ProblemOf(webhook.Invalid("",
+				"uid, tags or channels is too long, or an array has more than one dimension"))
+		}
 		row.sealed = sealed != nil
 		if !s.OpenSecret(sealed, row.ID, secretOutboxURL, &e.CallbackURL) {
 			row.Refusal, _ = webhook.ProblemOf(webhook.Invalid("callback_url",
