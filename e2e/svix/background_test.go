@@ -47,7 +47,7 @@ func replaysOutliveTheirRequests(t *testing.T, m *mailbox) {
 func payloadsExpire(t *testing.T, m *mailbox) {
 	const oneHour = `,"payloadRetentionHours":1`
 	m.send("a", oneHour)
-	m.send("a", `,"payloadRetentionPeriod":5`)
+	m.send("a", `,"payloadRetentionPeriod":30`) // as long as the server's own
 	m.s.WaitDeliveries(m.id, resource.Delivered, 2)
 	id := m.call("GET", "/endpoint/main", "", 200).Get("id").Str
 	testkit.Must(m.s.Client.PatchEndpoint(t.Context(), m.id, id, resource.EndpointInput{Paused: new(true)}))(t)

@@ -181,6 +181,8 @@ func badMessagesAreRefused(t *testing.T, m *mailbox) {
 		`{"eventType":"a","payload":{},"eventId":"\n"}`:                      "eventId",
 		`{"eventType":"a","payload":{},"deliverAt":"2999-01-01T00:00:00Z"}`:  "deliverAt",
 		`{"eventType":"a","payload":{},"payloadRetentionHours":0}`:           "payloadRetentionHours",
+		`{"eventType":"a","payload":{},"payloadRetentionHours":721}`:         "payloadRetentionHours",
+		`{"eventType":"a","payload":{},"payloadRetentionPeriod":31}`:         "payloadRetentionPeriod",
 		`{"eventType":"a","payload":{},"transformationsParams":{"other":1}}`: "transformationsParams",
 		`{"eventType":"a","payload":{},"priority":1}`:                        "priority",
 	} {

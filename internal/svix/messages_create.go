@@ -32,6 +32,8 @@ type messageIn struct {
 	resource.EventInput
 	service.PublishOptions
 	application *applicationIn
+	// retentionField is the member that gave the payload its lifetime.
+	retentionField string
 }
 
 // createMessage traces the request and counts its refusal, as the native route does.
@@ -62,6 +64,9 @@ func (a *API) publish(c call) (rawJSON, error) {
 	}
 	defer release()
 	in, err := gate.Parse(c.ctx, a.gate, body, func() (messageIn, error) { return parseMessage(body, config.MaxEventDepth) })
+	if err == nil {
+		err = in.checkRetention(config.Retention.Duration)
+	}
 	if err == nil && c.Workspace == nil {
 		c, err = a.ensureApp(c, in.application)
 	}
@@ -197,7 +202,17 @@ func (in *messageIn) setRetention(name string, value gjson.Result, unit time.Dur
 		return webhook.Invalid(name, "must be a number from 1 to %d", most)
 	}
 	in.PayloadLifetime = time.Duration(value.Int()) * unit
+	in.retentionField = name
 	return nil
+}
+
+// checkRetention refuses a lifetime that the server's own retention would cut short.
+func (in *messageIn) checkRetention(retention time.Duration) error {
+	if retention == 0 || in.PayloadLifetime <= retention {
+		return nil
+	}
+	return webhook.Invalid(in.retentionField, "is longer than the %d hours for which this server keeps messages; "+
+		"shorten it, leave it out, or have the operator raise --retention", retention/time.Hour)
 }
 
 // setRawPayload reads what the SDKs' helpers for raw messages send: a body in a string, and perhaps its content type.
