@@ -155,14 +155,20 @@ func (g *Gate) Linger(ctx context.Context) (leave func(), _ error) {
 
 // Parse runs parse on a request's body. A tenant's large bodies get only half of the processors, since every step of
 // every other request would otherwise wait behind them.
-func Parse[T any](ctx context.Context, g *Gate, body []byte, parse func() (T, error)) (none T, _ error) {
-	if len(body) >= slowBody {
-		tenant := share.TenantOf(ctx)
-		if err := g.parsing.Wait(ctx, tenant, 1, maxWait); err != nil {
-			return none, err
-		}
-		defer g.parsing.Release(tenant, 1)
+func Parse[T any](ctx context.Context, g *Gate, body []byte, parse func() (T, error)) (T, error) {
+	if len(body) < slowBody {
+		return parse()
 	}
+	return ParseSlow(ctx, g, parse)
+}
+
+// ParseSlow is Parse for a document that may take long however small it is, as one with references may.
+func ParseSlow[T any](ctx context.Context, g *Gate, parse func() (T, error)) (none T, _ error) {
+	tenant := share.TenantOf(ctx)
+	if err := g.parsing.Wait(ctx, tenant, 1, maxWait); err != nil {
+		return none, err
+	}
+	defer g.parsing.Release(tenant, 1)
 	return parse()
 }
 

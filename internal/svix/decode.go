@@ -4,30 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"reflect"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hookline/hookline/internal/gate"
 	"github.com/hookline/hookline/internal/webhook"
 )
-
-// decode fills the struct that into points to from the request's body.
-func (a *API) decode(c call, route Route, into any) error {
-	if c.request.Method == http.MethodGet {
-		return nil
-	}
-	body, release, err := a.gate.Bodies.Read(c.ctx, c.writer, c.request, route.maxBody)
-	if err != nil {
-		return err
-	}
-	defer release()
-	_, err = gate.Parse(c.ctx, a.gate, body, func() (none, error) { return none{}, decodeJSON(body, into) })
-	return err
-}
 
 // decodeJSON takes an empty body for an empty object. It refuses unknown fields, since they may ask for something.
 func decodeJSON(body []byte, into any) error {

@@ -5,6 +5,8 @@ import (
 	"net/http"
 
 	"github.com/hookline/hookline/internal/catalogfile"
+	"github.com/hookline/hookline/internal/gate"
+	"github.com/hookline/hookline/internal/share"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -37,13 +39,18 @@ type importedTypeOut struct {
 
 // importOpenAPI names every type that it changes, or would change. A dry run also describes those in the description.
 func (a *API) importOpenAPI(c call, in openAPIImportIn) (out openAPIImportOut, _ error) {
+	endTurn, err := a.importTurns.Take(c.ctx, share.TenantOf(c.ctx))
+	if err != nil {
+		return out, err
+	}
+	defer endTurn()
 	select {
 	case a.importing <- struct{}{}:
 		defer func() { <-a.importing }()
 	case <-c.ctx.Done():
 		return out, c.ctx.Err()
 	}
-	types, err := in.eventTypes()
+	types, err := gate.ParseSlow(c.ctx, a.gate, in.eventTypes)
 	if err != nil {
 		return out, err
 	}

@@ -85,8 +85,15 @@ type rawJSON []byte
 func handle[In, Out any](a *API, route Route, handler func(call, In) (Out, error)) {
 	a.serve(route, func(c call) (any, error) {
 		var in In
-		if err := a.decode(c, route, &in); err != nil {
-			return nil, err
+		if route.Method != http.MethodGet {
+			body, release, err := a.gate.Bodies.Read(c.ctx, c.writer, c.request, route.maxBody)
+			if err != nil {
+				return nil, err
+			}
+			defer release() // The input is as large as the body, and stays in memory while the handler waits.
+			if _, err := gate.Parse(c.ctx, a.gate, body, func() (none, error) { return none{}, decodeJSON(body, &in) }); err != nil {
+				return nil, err
+			}
 		}
 		return a.once(c, func(c call) (any, error) { return handler(c, in) })
 	})

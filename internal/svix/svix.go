@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookline/hookline/internal/gate"
 	"github.com/hookline/hookline/internal/service"
+	"github.com/hookline/hookline/internal/share"
 	"github.com/hookline/hookline/internal/webhook"
 )
 
@@ -26,7 +27,9 @@ type API struct {
 	outages rate.Sometimes // This keeps an outage from flooding the log.
 
 	// importing is held while an OpenAPI description is in memory, where it takes many times its size.
-	importing chan struct{}
+	// Each tenant has at most one import in line for it, so they take turns.
+	importing   chan struct{}
+	importTurns share.Turns
 }
 
 // Mount adds the routes to mux.
