@@ -8,6 +8,9 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
+// maxImportBody lets one item list 100,000 remaining endpoints, under ids as long as Svix's.
+const maxImportBody = 4 << 20
+
 // unreadImport is a [resource.Import] whose items are yet to be decoded. That
 // is done one by one, so that a dry run can report each that is wrong.
 type unreadImport struct {
@@ -17,6 +20,7 @@ type unreadImport struct {
 
 func (a *API) importRoutes() {
 	route := post("importWorkspaces", "/v1/import", auth.Operate, "Import workspaces and endpoints, all or none")
+	route.maxBody = max(maxBody, min(maxImportBody, int64(a.service.Config().MaxBatchSize)))
 	a.describe(route, reflect.TypeFor[resource.Import](), reflect.TypeFor[resource.ImportReport]())
 	a.serve(route, func(c call) (any, error) {
 		var raw unreadImport

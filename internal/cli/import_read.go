@@ -10,7 +10,8 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-// One request of an import holds no more than this, which is within the server's limits.
+// One request of an import holds no more than this, which is within the server's limits. The exception is a line that
+// lists the remaining endpoints of a very large application of Svix's, and goes alone.
 const (
 	importLines = 500
 	importBytes = 1_000_000

@@ -210,3 +210,15 @@ func TestImportFromSvixStoresNothingWhenItFails(t *testing.T) {
 	s.fromSvix(svix.URL, svixstandin.Token, 4, "import").wants(4, "may read secrets")
 	testkit.Equal(t, "rows", s.Storage.Count("workspaces")+s.Storage.Count("event_types"), 0)
 }
+
+// The list of an application's endpoints cannot be divided, so a request must hold as many as the profile allows.
+func TestImportTakesTheLongestListOfRemainingEndpoints(t *testing.T) {
+	t.Parallel()
+	s := testkit.SQLite(t).Start()
+	item := resource.ImportedWorkspace{Workspace: "app_1"}
+	for i := range 100_000 {
+		item.RemainingEndpoints = append(item.RemainingEndpoints, fmt.Sprintf("ep_%027d", i))
+	}
+	report := testkit.Must(s.Client.Import(t.Context(), resource.Import{Workspaces: []resource.ImportedWorkspace{item}}))(t)
+	testkit.Equal(t, "workspaces", report.Workspaces.Created, 1)
+}
