@@ -194,8 +194,10 @@ func TestErasedDataLeavesTheFiles(t *testing.T) {
 			t.Fatalf("the files hold only %d of %d pieces of %s to begin with", len(found), len(sought), workspace)
 		}
 		erase()
-		defer func() { testkit.Equal(t, "markers left", markers(), nil) }()
-		testkit.Eventually(t, "the files hold nothing of "+workspace, func() bool { return len(markers()) == 0 })
+		// The files are read one after another, so while a checkpoint moves pages between them a marker can be missed.
+		testkit.AwaitRows(t, db, "workspaces WHERE deleted_at > 0 AND profile <> ''", 0)
+		testkit.AwaitRows(t, db, "settings WHERE name = 'erased_at'", 0)
+		testkit.Equal(t, "pieces left of "+workspace, markers(), nil)
 	}
 	for _, workspace := range workspaces[:2] {
 		expectGone(workspace, func() { testkit.Check(t, s.Client.DeleteWorkspace(ctx, workspace)) })
@@ -208,6 +210,23 @@ func TestErasedDataLeavesTheFiles(t *testing.T) {
 		}
 	})
 	db.ExpectIntact()
+}
+
+func TestPurgeWaitsForRowsThatAreHeld(t *testing.T) {
+	t.Parallel()
+	db := testkit.Postgres(t)
+	s := db.Start()
+	s.Workspace("acme", "")
+	testkit.Must(s.Client.PutMember(t.Context(), "acme", "ann", resource.MemberInput{Email: new("ann@example.com")}))(t)
+	holder := testkit.Must(db.DB().BeginTx(t.Context(), nil))(t)
+	testkit.Must(holder.ExecContext(t.Context(), db.SQL(`SELECT FROM hookline.members FOR UPDATE`)))(t)
+
+	testkit.Check(t, s.Client.DeleteWorkspace(t.Context(), "acme"))
+	testkit.AwaitPruning(t, db)
+	testkit.Equal(t, "purges that have ended", db.Count("workspaces WHERE profile = ''"), 0)
+	testkit.Check(t, holder.Rollback())
+	testkit.AwaitRows(t, db, "workspaces WHERE profile = ''", 1)
+	testkit.Equal(t, "members left", db.Count("members"), 0)
 }
 
 func TestPurgeSparesANewWorkspaceOfTheSameID(t *testing.T) {

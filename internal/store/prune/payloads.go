@@ -14,10 +14,7 @@ const forgetExpiries = `DELETE FROM hookline.payload_expiries WHERE event = ANY(
 // expirePayloads erases the payloads whose own lifetime is over. Most have been delivered everywhere, so that no
 // lane needs to know, and those of many workspaces go in one step.
 func (p *Pruner) expirePayloads(ctx context.Context) (bool, error) {
-	rows, err := sqldb.Collect(p.store.DB().Read(ctx).Query(`SELECT event,
-			coalesce((SELECT length(data) FROM hookline.events WHERE id = event), 0)
-		FROM hookline.payload_expiries WHERE erase_at <= $1 ORDER BY erase_at LIMIT $2`, p.store.Now(), pageSize),
-		func(e *doomed) []any { return []any{&e.id, &e.size} })
+	rows, err := p.eventsOf(ctx, selection{"payload_expiries", `erase_at <= $1`, "erase_at", p.store.Now()})
 	if err != nil {
 		return false, err
 	}

@@ -115,21 +115,41 @@ func (p *Pruner) tidy(ctx context.Context) (bool, error) {
 	return more, err
 }
 
-// deleteWhere is the chore of deleting a table's rows that meet a condition on
-// $1. The order is that of the index which finds them.
-func (p *Pruner) deleteWhere(name, condition, order string, arg any) chore {
-	key := sqldb.Tables[name].PrimaryKey
-	from := fmt.Sprintf(`FROM hookline.%s WHERE %s ORDER BY %s`, name, condition, order)
+// selection is a table's rows that meet a condition on $1. The order is that of the index which finds them.
+type selection struct {
+	table, condition, order string
+	arg                     any
+}
+
+func (s selection) from() string {
+	return fmt.Sprintf(`FROM hookline.%s WHERE %s ORDER BY %s`, s.table, s.condition, s.order)
+}
+
+func (p *Pruner) exists(ctx context.Context, rows selection) (bool, error) {
+	found, err := sqldb.Column[int](p.store.DB().Read(ctx).Query(`SELECT 1 `+rows.from()+` LIMIT 1`, rows.arg))
+	return len(found) > 0, err
+}
+
+// deleteWhere is the chore of deleting a selection.
+func (p *Pruner) deleteWhere(table, condition, order string, arg any) chore {
+	return p.clear(selection{table, condition, order, arg}, `DELETE FROM hookline.`+table)
+}
+
+// clear is the chore of running a statement that takes rows out of a selection. It passes over those that another
+// transaction holds. The statement has no WHERE clause, and its own arguments begin at $3.
+func (p *Pruner) clear(rows selection, statement string, args ...any) chore {
+	statement += fmt.Sprintf(` WHERE (%s) IN (SELECT %[1]s %s LIMIT $2 FOR UPDATE SKIP LOCKED)`,
+		sqldb.Tables[rows.table].PrimaryKey, rows.from())
+	args = append([]any{rows.arg, store.SweepSize}, args...)
 	return func(ctx context.Context) (more bool, err error) {
-		if found, err := sqldb.Column[int](p.store.DB().Read(ctx).Query(`SELECT 1 `+from+` LIMIT 1`, arg)); len(found) == 0 {
+		if found, err := p.exists(ctx, rows); !found {
 			return false, err
 		}
 		total := 0
 		err = p.store.Sweep(ctx, func(t *store.Tx) bool {
-			deleted := t.Exec(fmt.Sprintf(`DELETE FROM hookline.%s WHERE (%s) IN (SELECT %[2]s %s LIMIT $2 FOR UPDATE SKIP LOCKED)`,
-				name, key, from), arg, store.SweepSize)
-			total += deleted
-			more = deleted >= store.SweepSize
+			changed := t.Exec(statement, args...)
+			total += changed
+			more = changed >= store.SweepSize
 			return more && total < pageSize
 		})
 		return more, err

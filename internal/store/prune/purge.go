@@ -2,6 +2,7 @@ package prune
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hookline/hookline/internal/sqldb"
 	"github.com/hookline/hookline/internal/store"
@@ -21,7 +22,9 @@ func (p *Pruner) purgeWorkspaces(ctx context.Context) (bool, error) {
 		return false, sqldb.Optional(err)
 	}
 	for _, purge := range p.purges(id) {
-		if more, err := purge(ctx); more || err != nil {
+		if more, err := purge(ctx); errors.Is(err, errHeld) {
+			return false, nil
+		} else if more || err != nil {
 			return more, err
 		}
 	}
@@ -66,7 +69,7 @@ func (p *Pruner) purges(workspace webhook.WorkspaceID) []chore {
 	}
 	for name, table := range sqldb.Tables {
 		if table.Purged {
-			stages = append(stages, p.deleteWhere(name, `workspace = $1`, "workspace", workspace))
+			stages = append(stages, p.purgeTable(name, workspace, `DELETE FROM hookline.`+name))
 		}
 	}
 	return stages
@@ -75,21 +78,25 @@ func (p *Pruner) purges(workspace webhook.WorkspaceID) []chore {
 // keepAudit is the chore of moving a deleted workspace's audit log to its [webhook.KeptLog]. Targets and members' ids
 // are masked along with the values, since a customer may have chosen them.
 func (p *Pruner) keepAudit(workspace webhook.WorkspaceID) chore {
-	return func(ctx context.Context) (more bool, err error) {
-		left := p.store.DB().Read(ctx).Query(`SELECT 1 FROM hookline.audit WHERE workspace = $1 LIMIT 1`, workspace)
-		if found, err := sqldb.Column[int](left); len(found) == 0 {
-			return false, err
+	return p.purgeTable("audit", workspace, `UPDATE hookline.audit SET workspace = $3, target = $4, changes = '[]',
+		actor = CASE WHEN actor LIKE 'member:%' THEN $5 ELSE actor END`,
+		webhook.KeptLog(workspace), webhook.Mask, "member:"+webhook.Mask)
+}
+
+// errHeld puts off the rest of a purge until the next pass.
+var errHeld = errors.New("another transaction holds some of the rows")
+
+// purgeTable is [Pruner.clear] for a workspace's rows, and is not finished while any is left.
+func (p *Pruner) purgeTable(table string, workspace webhook.WorkspaceID, statement string, args ...any) chore {
+	rows := selection{table, `workspace = $1`, "workspace", workspace}
+	return func(ctx context.Context) (bool, error) {
+		if more, err := p.clear(rows, statement, args...)(ctx); more || err != nil {
+			return more, err
 		}
-		total := 0
-		err = p.store.Sweep(ctx, func(t *store.Tx) bool {
-			moved := t.Exec(`UPDATE hookline.audit SET workspace = $2, target = $3, changes = '[]',
-					actor = CASE WHEN actor LIKE 'member:%' THEN $4 ELSE actor END
-				WHERE id IN (SELECT id FROM hookline.audit WHERE workspace = $1 ORDER BY id LIMIT $5 FOR UPDATE)`,
-				workspace, webhook.KeptLog(workspace), webhook.Mask, "member:"+webhook.Mask, store.SweepSize)
-			total += moved
-			more = moved > 0 // A short step may only have met another node's, so it does not show the end.
-			return more && total < pageSize
-		})
-		return more, err
+		left, err := p.exists(ctx, rows)
+		if left {
+			return false, errHeld
+		}
+		return false, err
 	}
 }

@@ -196,11 +196,8 @@ func (p *Pruner) pruneScheduled(ctx context.Context) (bool, error) {
 	if p.retention == 0 {
 		return false, nil
 	}
-	rows, err := sqldb.Collect(p.store.DB().Read(ctx).Query(`SELECT event,
-			coalesce((SELECT length(data) FROM hookline.events WHERE id = event), 0)
-		FROM hookline.scheduled_events WHERE waiting = FALSE AND due_at < $1 ORDER BY due_at LIMIT $2`,
-		p.store.Now().Add(-p.retention), pageSize),
-		func(e *doomed) []any { return []any{&e.id, &e.size} })
+	rows, err := p.eventsOf(ctx,
+		selection{"scheduled_events", `waiting = FALSE AND due_at < $1`, "due_at", p.store.Now().Add(-p.retention)})
 	if err != nil {
 		return false, err
 	}
@@ -208,6 +205,13 @@ func (p *Pruner) pruneScheduled(ctx context.Context) (bool, error) {
 		t.Exec(`DELETE FROM hookline.scheduled_events WHERE event = ANY($1)`, ids)
 		lockAndDeleteEvents(t, ids, nil)
 	})
+}
+
+// eventsOf returns a page of the events that some rows name in their column "event".
+func (p *Pruner) eventsOf(ctx context.Context, rows selection) ([]doomed, error) {
+	return sqldb.Collect(p.store.DB().Read(ctx).Query(`SELECT event,
+		coalesce((SELECT length(data) FROM hookline.events WHERE id = event), 0) `+rows.from()+` LIMIT $2`, rows.arg, pageSize),
+		func(e *doomed) []any { return []any{&e.id, &e.size} })
 }
 
 func lockAndDeleteEvents(t *store.Tx, ids, _ []int64) {
