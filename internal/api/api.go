@@ -7,10 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"golang.org/x/time/rate"
 
 	"github.com/hookline/hookline/internal/brand"
 	"github.com/hookline/hookline/internal/gate"
@@ -25,15 +23,13 @@ type API struct {
 	mux         *http.ServeMux
 	routes      []Route
 	description *huma.OpenAPI
-	describers  []func()       // They fill in the description when it is first asked for.
-	outages     rate.Sometimes // This keeps an outage from flooding the log.
+	describers  []func() // They fill in the description when it is first asked for.
 	gate        *gate.Gate
 }
 
 // Mount adds the API's routes to mux.
 func Mount(mux *http.ServeMux, s *service.Service, g *gate.Gate, b *brand.Brand, log *slog.Logger) *API {
 	a := &API{service: s, log: log, mux: mux, description: newDescription(), gate: g}
-	a.outages.Interval = time.Second
 	a.workspaceRoutes()
 	a.catalogRoutes()
 	a.publishRoutes()

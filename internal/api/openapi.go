@@ -125,7 +125,7 @@ func (a *API) descriptionRoutes(b *brand.Brand) {
 		}
 		return a.description.MarshalJSON()
 	})
-	a.serveDocument("/openapi.json", http.Header{"Content-Type": jsonType}, encoded)
+	a.serveDocument("/openapi.json", http.Header{"Content-Type": {"application/json"}}, encoded)
 	address := strings.TrimSuffix(a.service.Config().PublicURL, "/")
 	for path, page := range map[string]reference.Page{
 		"/docs":          {Brand: b, Address: address, Only: isForCustomers},

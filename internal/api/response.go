@@ -8,14 +8,7 @@ import (
 
 	"github.com/hookline/hookline/internal/gate"
 	"github.com/hookline/hookline/internal/jsonenc"
-	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
-)
-
-// Header values are shared, which spares the publish path their allocation.
-var (
-	jsonType = []string{"application/json"}
-	noStore  = []string{"no-store"}
 )
 
 func respond(w http.ResponseWriter, r *http.Request, status int, out any) error {
@@ -33,30 +26,13 @@ func respond(w http.ResponseWriter, r *http.Request, status int, out any) error 
 	if err != nil {
 		return err
 	}
-	w.Header()["Content-Type"] = jsonType
-	w.Header()["Cache-Control"] = noStore
-	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // This fails only if the caller has gone.
+	gate.WriteJSON(w, status, append(body, '\n'))
 	return nil
 }
 
 // fail is the one place where an error becomes a response.
 func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
-	problem, internal := webhook.ProblemOf(err)
-	switch {
-	case problem.Status == http.StatusInternalServerError:
-		a.log.Error("a request failed", "route", r.Pattern, "error", err)
-	case internal && r.Context().Err() == nil:
-		a.outages.Do(func() { a.log.Warn("a request was refused", "route", r.Pattern, "error", err) })
-	}
-	if problem.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	if problem.Status == http.StatusRequestEntityTooLarge || problem.Status == http.StatusRequestTimeout {
-		gate.LeaveUnread(w)
-	}
-	a.gate.DelayRefusal(w, r, err)
-	webhook.SetRetryAfter(w.Header(), problem)
+	problem := a.gate.BeginRefusal(w, r, a.log, err)
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(problem.Status)
 	_ = json.NewEncoder(w).Encode(problem) // This fails only if the caller has gone.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"github.com/hookline/hookline/internal/auth"
 	"github.com/hookline/hookline/internal/share"
@@ -62,6 +63,7 @@ type Gate struct {
 	waiting  *semaphore.Weighted
 	lendable *semaphore.Weighted // half of the operator's reserve
 	fewLong  int64               // the most long requests that a tenant may have, and still stand in line
+	outages  rate.Sometimes      // This keeps an outage from flooding the log.
 }
 
 // New returns a gate whose pools report to shares.
@@ -80,6 +82,7 @@ func New(shares *share.Shares, limits Limits) *Gate {
 		fewLong:  limits.Requests / 16,
 	}
 	g.Bodies.long = g.long
+	g.outages.Interval = time.Second
 	return g
 }
 

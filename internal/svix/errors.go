@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hookline/hookline/internal/gate"
 	"github.com/hookline/hookline/internal/jsonenc"
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -45,13 +44,7 @@ const inQuery = "INVALID_PARAMETER"
 
 // fail is the one place where an error becomes a response.
 func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
-	problem, internal := webhook.ProblemOf(err)
-	switch {
-	case problem.Status == http.StatusInternalServerError:
-		a.log.Error("a request failed", "route", r.Pattern, "error", err)
-	case internal && r.Context().Err() == nil:
-		a.outages.Do(func() { a.log.Warn("a request was refused", "route", r.Pattern, "error", err) })
-	}
+	problem := a.gate.BeginRefusal(w, r, a.log, err)
 	status := problem.Status
 	var out any = errorOut{Code: cmp.Or(codes[status], strings.ToLower(problem.Code)), Detail: problem.Detail}
 	switch status {
@@ -59,17 +52,11 @@ func (a *API) fail(w http.ResponseWriter, r *http.Request, err error) {
 		if problem.Code == eventTypeExists {
 			out = errorOut{Code: strings.ToLower(problem.Code), Detail: problem.Detail}
 		}
-	case http.StatusUnauthorized:
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusRequestEntityTooLarge, http.StatusRequestTimeout:
-		gate.LeaveUnread(w)
 	case http.StatusUnprocessableEntity:
 		out = describeInvalid(problem)
 	case http.StatusTooManyRequests:
 		status = http.StatusServiceUnavailable // Svix's SDKs retry only a 5xx.
 	}
-	a.gate.DelayRefusal(w, r, err)
-	webhook.SetRetryAfter(w.Header(), problem)
 	respond(w, status, jsonenc.Must(out))
 }
 

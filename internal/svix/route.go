@@ -157,19 +157,10 @@ func encode(out any) ([]byte, error) {
 	return jsonenc.Marshal(out)
 }
 
-// Header values are shared, which spares the publish path their allocation.
-var (
-	jsonType = []string{"application/json"}
-	noStore  = []string{"no-store"}
-)
-
 func respond(w http.ResponseWriter, status int, body []byte) {
 	if len(body) == 0 {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	w.Header()["Content-Type"] = jsonType
-	w.Header()["Cache-Control"] = noStore
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // This fails only if the caller has gone.
+	gate.WriteJSON(w, status, body)
 }

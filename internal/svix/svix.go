@@ -7,9 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/hookline/hookline/internal/gate"
 	"github.com/hookline/hookline/internal/service"
@@ -24,7 +21,6 @@ type API struct {
 	log     *slog.Logger
 	mux     *http.ServeMux
 	routes  []Route
-	outages rate.Sometimes // This keeps an outage from flooding the log.
 
 	// importing is held while an OpenAPI description is in memory, where it takes many times its size.
 	// Each tenant has at most one import in line for it, so they take turns.
@@ -35,7 +31,6 @@ type API struct {
 // Mount adds the routes to mux.
 func Mount(mux *http.ServeMux, s *service.Service, g *gate.Gate, log *slog.Logger) *API {
 	a := &API{service: s, gate: g, log: log, mux: mux, importing: make(chan struct{}, 1)}
-	a.outages.Interval = time.Second
 	a.applicationRoutes()
 	a.endpointRoutes()
 	a.headerRoutes()
