@@ -25,14 +25,9 @@ func (s *Service) PutMember(
 		return out, err
 	}
 	err = s.editPeople(ctx, scope, func(e *store.Edit) error {
-		before, err := accounts.FindMember(e, id)
-		created := webhook.IsNotFound(err)
-		if created {
-			before = accounts.Member{ID: webhook.MemberID(e.NewID()), Workspace: e.Workspace.ID, PublicID: id, Role: resource.RoleMember}
-		} else if err != nil {
-			return err
-		}
-		if err := scope.If.Check("member", either(created, "", before.ETag())); err != nil {
+		before, created, err := findOrBegin(e, scope, "member",
+			accounts.Member{Workspace: e.Workspace.ID, PublicID: id, Role: resource.RoleMember})
+		if err != nil {
 			return err
 		}
 		member := before
@@ -42,21 +37,37 @@ func (s *Service) PutMember(
 			return err
 		}
 		out = auth.DescribeMember(member)
-		if !created && member.Email == before.Email && member.Role == before.Role {
+		if !created && member.ETag() == before.ETag() {
 			return nil // Hosts may repeat this call before every portal link, so it writes nothing.
-		}
-		if member.Email != before.Email {
-			// Any invitation or reset went to the old address.
-			auth.EndPasswordLinks(e, member)
 		}
 		if before.Role == resource.RoleOwner && member.Role != resource.RoleOwner {
 			accounts.EndInvitationsBy(e, member)
 		}
 		accounts.PutMember(e, member)
-		e.Audit(verb("member", created), id, webhook.Diff(either(created, nil, before.State()), member.State())...)
+		afterPut(e, "member", before, member, created)
 		return nil
 	})
 	return out, err
+}
+
+// findOrBegin returns the person who has blank's id, or else blank as a new one. It checks the request's precondition.
+func findOrBegin(e *store.Edit, scope Scope, noun string, blank accounts.Member) (_ accounts.Member, created bool, _ error) {
+	person, err := accounts.FindMember(e, blank.PublicID)
+	if created = webhook.IsNotFound(err); created {
+		person = blank
+		person.ID = webhook.MemberID(e.NewID())
+	} else if err != nil {
+		return person, false, err
+	}
+	return person, created, scope.If.Check(noun, either(created, "", person.ETag()))
+}
+
+// afterPut does what follows from storing a member or one of the staff.
+func afterPut(e *store.Edit, kind string, before, after accounts.Member, created bool) {
+	if after.Email != before.Email { // Any invitation or reset went to the old address.
+		auth.EndPasswordLinks(e, after)
+	}
+	e.Audit(verb(kind, created), after.PublicID, webhook.Diff(either(created, nil, before.State()), after.State())...)
 }
 
 func checkMember(m accounts.Member) error {

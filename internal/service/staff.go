@@ -23,15 +23,9 @@ func (s *Service) PutStaff(ctx context.Context, scope Scope, id string, in resou
 		return out, err
 	}
 	err = s.editStaff(ctx, scope, func(e *store.Edit) error {
-		before, err := accounts.FindMember(e, id)
-		created := webhook.IsNotFound(err)
-		if created {
-			before = accounts.Member{ID: webhook.MemberID(e.NewID()), PublicID: id, Role: resource.StaffViewer,
-				Staff: accounts.Staff{Payloads: true}}
-		} else if err != nil {
-			return err
-		}
-		if err := scope.If.Check(staffNoun, either(created, "", before.ETag())); err != nil {
+		before, created, err := findOrBegin(e, scope, staffNoun,
+			accounts.Member{PublicID: id, Role: resource.StaffViewer, Staff: accounts.Staff{Payloads: true}})
+		if err != nil {
 			return err
 		}
 		person, err := applyStaff(before, in)
@@ -42,13 +36,9 @@ func (s *Service) PutStaff(ctx context.Context, scope Scope, id string, in resou
 		if !created && person.ETag() == before.ETag() {
 			return nil
 		}
-		if person.Email != before.Email {
-			// Any invitation or reset went to the old address.
-			auth.EndPasswordLinks(e, person)
-		}
 		accounts.ForgetRemoval(e, person.Email)
 		accounts.PutStaff(e, person)
-		e.Audit(verb("staff", created), id, webhook.Diff(either(created, nil, before.State()), person.State())...)
+		afterPut(e, "staff", before, person, created)
 		return nil
 	})
 	return out, err
