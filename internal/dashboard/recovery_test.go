@@ -103,6 +103,15 @@ func TestCatchUpTakesTheLatestOutageAndMoreOnlyIfAsked(t *testing.T) {
 	})
 }
 
+func TestCatchUpIsNotStoppedByATransformThatFailsOnItsTest(t *testing.T) {
+	t.Parallel()
+	i := newIncident(t, testkit.SQLite(t))
+	i.deliver("a", http.StatusBadGateway)
+	i.receiver.Respond(http.StatusOK)
+	i.patch(resource.EndpointInput{Transform: new(`"Order " + data.only_in_real_events`)})
+	i.owner.act(i.path+"/recovery", "1 of 1 delivered.")
+}
+
 func TestCatchUpUndoesNoDecision(t *testing.T) {
 	t.Parallel()
 	i := newIncident(t, testkit.SQLite(t))

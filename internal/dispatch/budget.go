@@ -168,7 +168,7 @@ func (b *budget) roomFor(tenant share.Tenant, d store.Queued) room {
 
 // roomForGroup returns what a group's request will hold: the payloads, and a copy of each in a body.
 func (b *budget) roomForGroup(tenant share.Tenant, g group) room {
-	return b.roomOf(tenant, 2*g.bytes+int64(g.count)*deliveryOverhead)
+	return b.roomOf(tenant, 2*g.bytes+g.growth+int64(g.count)*deliveryOverhead)
 }
 
 func (b *budget) roomOf(tenant share.Tenant, size int64) room {

@@ -36,7 +36,9 @@ type grouping struct {
 type group struct {
 	count int
 	bytes int64
-	full  bool
+	// growth is how much larger than their data transforms may make the bodies.
+	growth int64
+	full   bool
 	// dueAt is when the first of them has waited long enough for company.
 	dueAt time.Time
 }
@@ -79,6 +81,9 @@ func (l *lane) nextGroup() (g group) {
 		}
 		g.count++
 		g.bytes += groupBytes(h.waiting)
+		if h.waiting.Transform != 0 {
+			g.growth += int64(webhook.MaxTransformed(h.waiting.Size) - h.waiting.Size)
+		}
 		if g.full = g.count == most; g.full {
 			break
 		}

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"slices"
 	"time"
 
 	"cel.dev/cel-go/cel"
@@ -149,9 +150,9 @@ func onlyResult(e ast.NavigableExpr) bool {
 		passedOn = e.ID() == parent.AsComprehension().LoopStep().ID()
 	case call.FunctionName() == operators.Conditional:
 		passedOn = e.ID() != call.Args()[0].ID()
-	default:
-		passedOn = isCollection(parent) ||
-			call.FunctionName() == operators.Add || call.FunctionName() == overloads.TypeConvertDyn
+	default: // CEL checks an expression again once the calls that deal with null have been added.
+		passing := []string{operators.Add, overloads.TypeConvertDyn, orNullFunction, notNullFunction}
+		passedOn = isCollection(parent) || slices.Contains(passing, call.FunctionName())
 	}
 	return passedOn && onlyResult(parent)
 }

@@ -11,6 +11,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
 
+	"github.com/hookline/hookline/internal/fault"
 	"github.com/hookline/hookline/internal/pattern"
 )
 
@@ -86,8 +87,15 @@ func (l language) plan(tree *cel.Ast) (*Program, error) {
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
-	program, err := env.Program(rewritten, cel.CustomDecoratorV2(mixNumbers), cel.CustomDecoratorV2(patterns.bind),
-		cel.CostTracking(costs{patterns}), cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	var program cel.Program
+	err = fault.Catch(func() (err error) {
+		program, err = env.Program(rewritten, cel.CustomDecoratorV2(mixNumbers), cel.CustomDecoratorV2(patterns.bind),
+			cel.CostTracking(costs{patterns}), cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+		return err
+	})
+	if fault.Is(err) { // CEL works out constants here, and panics over some.
+		return nil, errors.New("has a constant that cannot be made, such as a map with bytes for a key")
+	}
 	nodes := len(ast.MatchDescendants(ast.NavigateAST(rewritten.NativeRep()), ast.AllMatcher()))
 	return &Program{program: program, fields: namedFields(tree.NativeRep()), headers: namedHeaders(tree.NativeRep()),
 		patterns: patterns, nodes: nodes}, err

@@ -64,6 +64,7 @@ func TestATransformSaysWhyItFails(t *testing.T) {
 		{`{"a": data.text + 1}`, "no such overload", false},
 		{`{1: 2}`, "must be strings", false},
 		{`[1.0 / 0.0]`, "division by zero", false},
+		{`{b"a": 1}`, "cannot be made", false},
 		{`[type(1)]`, "no form", false},
 		{`[1].map(a, [a,a,a,a,a]).map(a, [a,a,a,a,a]) == []`, "at most 8 items", false},
 		{`[data, data, data]`, "too large", true},
