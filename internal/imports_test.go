@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"destination/rest"},
 	{"destination/pubsub", "destination/servicebus"},
 	{"destination/aws"},
-	{"destination/brokerpool", "destination/feed", "destination/httppost"},
+	{"destination/brokerpool", "destination/chat", "destination/feed", "destination/httppost"},
 	{"destination/kafka", "destination/rabbitmq"},
 	{"destination/kinds"},
 
@@ -57,7 +57,7 @@ var layers = [][]string{
 	// Test helpers come last, so that nothing in the program can import them.
 	{"measure", "openid/openidtest", "testkit/localtls", "testkit/skip"},
 	{"testdb", "testkit/kafkatest", "testkit/rabbittest"},
-	{"testkit/awstest"},
+	{"testkit/awstest", "testkit/chattest"},
 	{"destination/rest/resttest", "testkit/pubsubtest", "testkit/servicebustest"},
 	{"testkit"},
 	{"testkit/provider", "testkit/signed", "testkit/svixstandin", "dashboard/dashboardtest"},

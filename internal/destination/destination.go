@@ -53,6 +53,12 @@ type BulkSender interface {
 	SendBulk(context.Context, Target, []Message) []webhook.Outcome
 }
 
+// Paced is a Sender whose service takes only so many messages.
+type Paced interface {
+	// DefaultRate returns the most attempts a second, for an endpoint that has no rate limit of its own.
+	DefaultRate() float64
+}
+
 // Target is the settings of one endpoint or callback.
 type Target struct {
 	// URL is nil for a kind that has Settings instead.
@@ -82,6 +88,8 @@ type Message struct {
 	Header  http.Header
 	Body    []byte
 	Timeout time.Duration
+	// Data is the event's own, for a kind that writes a message of it. It is nil if Body is a transform's or a batch.
+	Data []byte
 }
 
 // Kinds holds the kinds that this node knows, by the name in [webhook.Endpoint.Destination].

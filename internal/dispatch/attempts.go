@@ -145,6 +145,9 @@ func (l *lane) record(r *store.Result) {
 	if r.Attempt == nil && r.PassingFault {
 		l.pace.holdOff(ownFaultDelay) // The rest of the backlog would meet the same fault.
 	}
+	if r.Attempt != nil && r.Attempt.HoldOff > 0 {
+		l.pace.holdOff(r.Attempt.HoldOff)
+	}
 	l.store.Record(r, l.route.ordered())
 }
 

@@ -113,6 +113,7 @@ func (d *Dispatcher) sendBatch(ctx context.Context, route Route, packed []attemp
 	whole.message.EventID = whole.deduplicationID
 	whole.message.Type = webhook.BatchType
 	whole.message.Subject = ""
+	whole.message.Data = nil
 	whole.message.ContentType = "application/json"
 	made, err := d.send(ctx, route, whole.profile, &whole)
 	if err == nil && len(packed) > 1 {

@@ -57,7 +57,7 @@ func (l *lane) findCondition() (_ condition, err error) {
 	}
 	if w != l.route.workspace && l.route.sameRevision(w) {
 		l.route.workspace = w // An edit of one endpoint must cost the thousands of other lanes next to nothing.
-		l.pace.set(l.route.endpoint, w.RateLimit)
+		l.pace.set(l.route.endpoint, l.route.defaultRate())
 	} else if w != l.route.workspace {
 		if l.route.workspace != nil { // The queued deliveries may have changed too.
 			l.forget()
@@ -69,7 +69,7 @@ func (l *lane) findCondition() (_ condition, err error) {
 			l.log.Error("an endpoint's deliveries wait, because "+l.route.fault.Error(),
 				"workspace", w.PublicID, "endpoint", e.PublicID, "profile", e.Profile, "destination", e.Destination)
 		}
-		l.pace.set(l.route.endpoint, w.RateLimit)
+		l.pace.set(l.route.endpoint, l.route.defaultRate())
 	}
 	switch e := l.route.endpoint; {
 	case e == nil && !webhook.IsCallbackLane(l.id), e != nil && e.Disabled():

@@ -208,7 +208,7 @@ func (l *lane) work() (wait time.Duration, done bool) {
 func (l *lane) idle() bool {
 	// An edit wakes its lane as it commits, which this node may not see for a moment.
 	return len(l.held) == 0 && l.pace.rested() && time.Since(l.wokenAt) > store.Staleness &&
-		(time.Since(l.busyAt) > linger || l.crowded())
+		(time.Since(l.busyAt) > linger && !l.pace.heldOff() || l.crowded())
 }
 
 func (l *lane) dueBy(at time.Time) { l.dueAt = wake.Earliest(l.dueAt, at) }

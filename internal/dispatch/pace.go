@@ -13,7 +13,7 @@ import (
 // hold over all nodes.
 type pace struct {
 	reputation
-	perSecond int
+	perSecond float64
 	limiter   *rate.Limiter // nil with no rate limit
 	// inherited is set while an earlier limiter, here or on another node, may
 	// have allowed an attempt a moment ago.
@@ -21,13 +21,13 @@ type pace struct {
 	notBefore time.Time
 }
 
-// set applies an endpoint's limits, with its workspace's rate if it has none. A nil endpoint gives the limits for callbacks.
-func (p *pace) set(e *webhook.Endpoint, workspaceRate int) {
+// set applies an endpoint's limits, with a default rate if it has none. A nil endpoint gives the limits for callbacks.
+func (p *pace) set(e *webhook.Endpoint, defaultRate float64) {
 	maxWidth := webhook.DefaultMaxInFlight
-	perSecond := 0
+	perSecond := 0.0
 	if e != nil {
 		maxWidth = e.MaxInFlight
-		perSecond = cmp.Or(e.RateLimit, workspaceRate)
+		perSecond = cmp.Or(float64(e.RateLimit), defaultRate)
 	}
 	if maxWidth != p.maxWidth {
 		p.width = maxWidth
@@ -43,11 +43,11 @@ func (p *pace) set(e *webhook.Endpoint, workspaceRate int) {
 // newLimiter spreads attempts out, with a burst just large enough to make up for
 // late timers. The margin keeps every second under the limit, the burst included,
 // even as the receiver sees the attempts after some jitter.
-func newLimiter(perSecond int, spent bool) *rate.Limiter {
+func newLimiter(perSecond float64, spent bool) *rate.Limiter {
 	if perSecond == 0 {
 		return nil
 	}
-	limiter := rate.NewLimiter(rate.Limit(perSecond)/1.05, 1+perSecond/100)
+	limiter := rate.NewLimiter(rate.Limit(perSecond)/1.05, 1+int(perSecond)/100)
 	if spent {
 		limiter.AllowN(time.Now(), limiter.Burst())
 	}
@@ -81,7 +81,13 @@ func (p *pace) take(attempts int) {
 }
 
 // holdOff starts no attempt for a while.
-func (p *pace) holdOff(d time.Duration) { p.notBefore = time.Now().Add(d) }
+func (p *pace) holdOff(d time.Duration) {
+	if until := time.Now().Add(d); until.After(p.notBefore) {
+		p.notBefore = until
+	}
+}
+
+func (p *pace) heldOff() bool { return time.Now().Before(p.notBefore) }
 
 // rested reports whether a fresh limiter could take over without exceeding the rate.
 func (p *pace) rested() bool {

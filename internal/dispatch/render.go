@@ -53,6 +53,7 @@ func transformed(p *profile.Profile, m profile.Message, body []byte) (profile.Me
 	if body == nil {
 		return m, nil, errUntransformed
 	}
+	m.Data = nil
 	m.ContentType = "" // The profile's applies, whatever the event came as.
 	if p.Form {
 		m.ContentType = "application/json"

@@ -63,6 +63,15 @@ func (d *Dispatcher) Route(w *webhook.Workspace, e *webhook.Endpoint) Route {
 	return r
 }
 
+// defaultRate returns the rate of an endpoint that has none of its own: the lower of its workspace's and its kind's.
+func (r Route) defaultRate() float64 {
+	perSecond := float64(r.workspace.RateLimit)
+	if paced, ok := r.sender.(destination.Paced); ok && (perSecond == 0 || paced.DefaultRate() < perSecond) {
+		return paced.DefaultRate()
+	}
+	return perSecond
+}
+
 func (r Route) grouped() bool { return r.groupSize > 0 }
 func (r Route) batched() bool { return r.grouped() && r.bulk == nil }
 

@@ -296,7 +296,7 @@ func (r Route) sign(signer *profile.Profile, a *attempt, now time.Time) (destina
 	forward(header, a.forwarded, signer, credentials)
 	return destination.Message{
 		ID: m.ID, Type: m.Type, Subject: m.Subject, Sequence: m.Sequence, Time: m.Time,
-		DeduplicationID: a.deduplicationID, Header: header, Body: a.body, Timeout: a.profile.Timeout,
+		DeduplicationID: a.deduplicationID, Header: header, Body: a.body, Data: m.Data, Timeout: a.profile.Timeout,
 	}, nil
 }
 

@@ -1,5 +1,7 @@
 package webhook
 
+import "time"
+
 // Cause says why an attempt or a delivery failed. The set is closed, so that
 // it can label a metric. The empty Cause is success.
 type Cause string
@@ -67,6 +69,8 @@ type Outcome struct {
 	Final bool
 	// Local marks a failure that is Hookline's own, such as a shutdown or a lack of file descriptors.
 	Local bool
+	// HoldOff is how long the receiver has asked to be sent nothing at all.
+	HoldOff time.Duration
 
 	// The remaining fields are details for the log and for the profile's retry rule.
 

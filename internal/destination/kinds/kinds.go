@@ -8,6 +8,7 @@ import (
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/aws"
 	"github.com/hookline/hookline/internal/destination/brokerpool"
+	"github.com/hookline/hookline/internal/destination/chat"
 	"github.com/hookline/hookline/internal/destination/feed"
 	"github.com/hookline/hookline/internal/destination/httppost"
 	"github.com/hookline/hookline/internal/destination/kafka"
@@ -27,6 +28,10 @@ func New(client *egress.Client, awsIdentity config.AWS, brokerConnections *share
 	kinds := destination.Kinds{
 		webhook.DestinationHTTP: http,
 		webhook.DestinationFeed: feed.Kind{Kind: http},
+
+		resource.DestinationSlack:   chat.Slack(client),
+		resource.DestinationTeams:   chat.Teams(client),
+		resource.DestinationDiscord: chat.Discord(client),
 
 		resource.DestinationPubSub:     pubsub.New(client),
 		resource.DestinationServiceBus: servicebus.Sender{Client: client},
