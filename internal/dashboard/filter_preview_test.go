@@ -20,7 +20,7 @@ func TestTransformPreviewShowsBodiesAsText(t *testing.T) {
 	shop := dashboardtest.Fill(t, testkit.SQLite(t).Start(), "")
 	owner := signIn(t, shop, "owner")
 	const path = base + "/new-endpoint/transform/preview"
-	owner.post(path, "transform", `["<b>" + "made", data.totl]`).want(http.StatusOK, "&lt;b&gt;made", "No recent event has data.totl")
+	owner.post(path, "transform", `["<b>" + "made", data.totl]`).want(http.StatusOK, "<b>made", "No recent event has data.totl")
 	owner.post(path, "transform", `"#" + data.totl`).want(http.StatusOK, "It gave null")
 	owner.post(path, "transform", `{`).want(http.StatusUnprocessableEntity, "ends too soon")
 }

@@ -11,7 +11,7 @@ import (
 const order = `{"z":9007199254740993, "a":1.10,"h":"<&>\u2028\"\\😀","total":1234567.5,"tiny":1e-9,"note":null,
 	"ids":[123456789012345678901234567890,123456789012345678901234567891],"rate":0.12345678901234567890,
 	"items":[{"sku":"x", "n":2},{"sku":"y"}],"labels":{"e":1,"d":1,"c":1,"b":1,"a":1},
-	"deep":[[[[[{"id":18446744073709551615}]]]]]}`
+	"deep":[[[[ [{"id":18446744073709551615}]]]]]}`
 
 func transform(expression, data string) (string, error) {
 	compiled, err := CompileTransform(expression)
@@ -37,6 +37,7 @@ func TestBodies(t *testing.T) {
 			`{"a":null,"b":null,"c":null,"d":false}`},
 		{`data.items.map(i, {"n": i.n * 2})`, `[{"n":4},{"n":null}]`},
 		{`data.items.filter(i, has(i.n)) + [1]`, `[{"sku":"x", "n":2},1]`},
+		{`data.deep[0][0]`, `[[ [{"id":18446744073709551615}]]]`},
 		{`data.labels.map(k, k)`, `["a","b","c","d","e"]`},
 		{`{"c": 1, "b": 2, "a": 3}.map(k, k)`, `["a","b","c"]`},
 		{`data.z > 1 ? {"a": 1} : "none"`, `{"a":1}`},
