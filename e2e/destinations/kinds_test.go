@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/internal/testkit/chattest"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -15,6 +16,10 @@ var cases = map[string]func(*testing.T) place{
 	webhook.DestinationHTTP:      newWebhook,
 	resource.DestinationKafka:    newKafkaTopic,
 	resource.DestinationRabbitMQ: newRabbitQueue,
+
+	resource.DestinationSlack:   chatCase(resource.DestinationSlack, chattest.Slack),
+	resource.DestinationTeams:   chatCase(resource.DestinationTeams, chattest.Teams),
+	resource.DestinationDiscord: chatCase(resource.DestinationDiscord, chattest.Discord),
 
 	resource.DestinationSQS:           newSQSQueue,
 	resource.DestinationSQS + "-fifo": newFIFOQueue,

@@ -342,8 +342,8 @@ export interface Destination {
   /** The topic to publish to. For kafka (required), pubsub (required), servicebus. */
   topic?: string;
   /** The kind of destination. A feed is sent nothing: its owner reads it. */
-  type: "eventbridge" | "feed" | "kafka" | "kinesis" | "pubsub" | "rabbitmq" | "s3" | "servicebus" | "sqs";
-  /** A chat channel's webhook URL, or a broker's URL. For rabbitmq (required). Write-only in rabbitmq. */
+  type: "discord" | "eventbridge" | "feed" | "kafka" | "kinesis" | "pubsub" | "rabbitmq" | "s3" | "servicebus" | "slack" | "sqs" | "teams";
+  /** A chat channel's webhook URL, or a broker's URL. For discord (required), rabbitmq (required), slack (required), teams (required). Write-only in discord, rabbitmq, slack, teams. */
   url?: string;
   /** The user to connect as. For kafka. */
   username?: string;

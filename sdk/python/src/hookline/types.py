@@ -345,10 +345,10 @@ class Destination(TypedDict):
     """False connects without TLS, which only a network that the operator has allowed may do. For kafka."""
     topic: NotRequired[str]
     """The topic to publish to. For kafka (required), pubsub (required), servicebus."""
-    type: Literal["eventbridge", "feed", "kafka", "kinesis", "pubsub", "rabbitmq", "s3", "servicebus", "sqs"]
+    type: Literal["discord", "eventbridge", "feed", "kafka", "kinesis", "pubsub", "rabbitmq", "s3", "servicebus", "slack", "sqs", "teams"]
     """The kind of destination. A feed is sent nothing: its owner reads it."""
     url: NotRequired[str]
-    """A chat channel's webhook URL, or a broker's URL. For rabbitmq (required). Write-only in rabbitmq."""
+    """A chat channel's webhook URL, or a broker's URL. For discord (required), rabbitmq (required), slack (required), teams (required). Write-only in discord, rabbitmq, slack, teams."""
     username: NotRequired[str]
     """The user to connect as. For kafka."""
 
