@@ -13,7 +13,7 @@ func TestACustomerAddsABucket(t *testing.T) {
 	const secret = "marker-of-the-secret-key"
 	b := newTab(t)
 	shop := dashboardtest.Empty(t, testkit.SQLite(t).Start(testkit.Flags("--portal-destinations=s3,kafka")))
-	service := testkit.NewReceiver(t) // S3 needs only a 200.
+	service := testkit.NewReceiver(t)
 	b.enter(shop.Link("owner"))
 	b.open(shop.URL + dashboardtest.Base + "/new-endpoint")
 	b.see("Kafka")
@@ -30,7 +30,7 @@ func TestACustomerAddsABucket(t *testing.T) {
 	service.Respond(http.StatusServiceUnavailable)
 	b.press("Test before saving")
 	b.see("The test failed.")
-	service.Respond(http.StatusOK)
+	service.ActAsBucket()
 	b.press("Test before saving")
 	b.see("The test was delivered.")
 	b.inspect("story/destination-form")

@@ -12,7 +12,7 @@ import (
 
 const bucketSecret = "marker-of-the-secret-key"
 
-// bucketAt returns a destination whose service is a plain receiver, since S3 needs only a 200.
+// bucketAt returns a destination whose service is a receiver.
 func bucketAt(receiver *testkit.Receiver) *resource.Destination {
 	return &resource.Destination{Type: resource.DestinationS3, Bucket: "orders", Region: "us-east-1", Endpoint: receiver.URL,
 		AccessKeyID: "key", SecretAccessKey: bucketSecret}
@@ -24,6 +24,7 @@ func TestADestinationIsEditedWithoutItsSecret(t *testing.T) {
 		s, ctx := db.Start(), t.Context()
 		s.Workspace("acme", "")
 		service, elsewhere := testkit.NewReceiver(t), testkit.NewReceiver(t)
+		service.ActAsBucket()
 		put := func(in resource.EndpointInput) (resource.Endpoint, error) {
 			return s.Client.PutEndpoint(ctx, "acme", "orders", in)
 		}

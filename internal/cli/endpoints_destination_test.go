@@ -11,6 +11,7 @@ import (
 func TestADestinationIsSetFieldByField(t *testing.T) {
 	eachEngine(t, func(t *testing.T, s rig, service *testkit.Receiver) {
 		s.Workspace("acme", "")
+		service.ActAsBucket()
 		file := filepath.Join(t.TempDir(), "secret")
 		testkit.Check(t, os.WriteFile(file, []byte("the-secret-key\n"), 0o600))
 		s.run("endpoints", "kinds", "acme").wants(0, "sqs", "rabbitmq")
@@ -23,6 +24,6 @@ func TestADestinationIsSetFieldByField(t *testing.T) {
 		id := testkit.All(t, s.Client.Endpoints(t.Context(), "acme"))[0].ID
 		s.run("endpoints", "update", "acme", id, "--set=prefix=new/").wants(0, "orders", "new/")
 		s.run("endpoints", "test", "acme", id).wants(0)
-		s.run("endpoints", "update", "acme", id, "--set=region=eu-west-1").wants(1, "secret_access_key: give its value")
+		s.run("endpoints", "update", "acme", id, "--set=region=eu-west-1").wants(3, "secret_access_key: give its value")
 	})
 }

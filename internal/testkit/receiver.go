@@ -63,6 +63,11 @@ func (r *Receiver) Handle(handler http.HandlerFunc) {
 	r.handler = handler
 }
 
+// ActAsBucket makes the receiver accept each request as S3 accepts an object.
+func (r *Receiver) ActAsBucket() {
+	r.Handle(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("ETag", `"stored"`) })
+}
+
 // Respond gives every request a status from now on.
 func (r *Receiver) Respond(status int) {
 	r.Handle(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
