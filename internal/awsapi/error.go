@@ -62,7 +62,7 @@ func keepPrintable(r rune) rune {
 func (c Client) mask(text string) string {
 	for _, secret := range []string{c.Credentials.SessionToken, c.Credentials.SecretAccessKey} {
 		if len(secret) >= minSecret {
-			text = strings.ReplaceAll(text, secret, "[secret]")
+			text = strings.ReplaceAll(text, secret, "****")
 		}
 	}
 	return text

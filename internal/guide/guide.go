@@ -17,6 +17,9 @@ type Facts struct {
 	Workspace string // its id, for the examples
 	Profile   *profile.Profile
 	Catalog   []*webhook.EventType
+	// Service and ServiceNotes are set for an endpoint that sends to a queue, a bucket or a chat channel.
+	Service      string
+	ServiceNotes []string
 }
 
 // Write returns the guide. The same facts give the same guide.
@@ -28,7 +31,7 @@ func Write(f Facts) Document {
 		write(&s)
 		return s
 	}
-	return Document{Title: f.Brand + " webhooks", Profile: f.Profile.Name, Sections: []Section{
+	sections := []Section{
 		section("start", "Getting started", f.start),
 		section("events", "Events", f.events),
 		section("requests", "Requests", f.requests),
@@ -38,7 +41,18 @@ func Write(f Facts) Document {
 		section("rotation", "Rotating the secret", f.rotation),
 		section("duplicates", "Duplicates and order", f.duplicates),
 		section("troubleshooting", "Troubleshooting", f.troubleshooting),
-	}}
+	}
+	if len(f.ServiceNotes) > 0 {
+		sections = slices.Insert(sections, 0, section("destination", "What arrives in "+f.Service, f.service))
+	}
+	return Document{Title: f.Brand + " webhooks", Profile: f.Profile.Name, Sections: sections}
+}
+
+func (f Facts) service(s *Section) {
+	s.say("This endpoint has no URL. Where these notes differ from what follows about requests, they are what counts.")
+	for _, note := range f.ServiceNotes {
+		s.say("%v", note)
+	}
 }
 
 func (f Facts) start(s *Section) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/guide"
 	"github.com/hookline/hookline/internal/store/eventtypes"
 	"github.com/hookline/hookline/internal/webhook"
@@ -13,12 +14,14 @@ import (
 // Guide writes the receivers' guide for a workspace, or for one of its endpoints.
 func (s *Service) Guide(ctx context.Context, scope Scope, query resource.GuideQuery) (none guide.Document, _ error) {
 	name := usualProfile(scope.Workspace)
+	var kind destination.Description
 	if query.EndpointID != "" {
 		endpoint, err := findEndpoint(scope.Workspace, query.EndpointID)
 		if err != nil {
 			return none, err
 		}
 		name = endpoint.Profile
+		kind = s.DescribeKind(endpoint.Destination)
 	}
 	p, err := s.Profile(name)
 	if err != nil {
@@ -29,6 +32,7 @@ func (s *Service) Guide(ctx context.Context, scope Scope, query resource.GuideQu
 		return none, err
 	}
 	return guide.Write(guide.Facts{Brand: s.config.Brand, Workspace: scope.Workspace.PublicID,
+		Service: kind.Title, ServiceNotes: kind.Guide,
 		Profile: p.Profile, Catalog: catalog.OfferedTo(scope.Caller.FeatureFlags)}), nil
 }
 

@@ -35,7 +35,7 @@ func TestEachErrorHasACauseAndCostsOneRequest(t *testing.T) {
 		{"sqs", 400, jsonError("com.amazonaws.sqs#KmsAccessDenied", ""), "denied", webhook.ReceiverTrouble, "kms:GenerateDataKey"},
 		{"sqs", 403, jsonError("AccessDeniedException", ""), "denied", webhook.ReceiverTrouble, "sqs:SendMessage"},
 		{"sqs", 403, jsonError("ExpiredTokenException", ""), "auth", webhook.ReceiverTrouble, "expired"},
-		{"sqs", 403, jsonError("InvalidSignatureException", "Bad "+testSecret+"\r\nPOST"), "auth", webhook.ReceiverTrouble, "Bad [secret])"},
+		{"sqs", 403, jsonError("InvalidSignatureException", "Bad "+testSecret+"\r\nPOST"), "auth", webhook.ReceiverTrouble, "Bad ****)"},
 		{"sqs", 502, "<html>Bad gateway</html>", "unavailable", webhook.ReceiverTrouble, "HTTP 502"},
 		{"kinesis", 400, jsonError("InvalidSignatureException", "Signature expired: 2027"), "auth", webhook.OwnFault, "clock"},
 		{"kinesis", 400, jsonError("KMSThrottlingException", ""), "throttled", webhook.ReceiverTrouble, "KMSThrottling"},
