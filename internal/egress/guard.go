@@ -23,18 +23,19 @@ type Policy struct {
 	PublicHTTP bool
 }
 
-// policyKey is a Policy in comparable form.
-type policyKey struct {
+// PolicyKey is a Policy in comparable form.
+type PolicyKey struct {
 	networks   string
 	publicHTTP bool
 }
 
-func (p Policy) key() policyKey {
+// Key is equal for two policies only if they allow the same.
+func (p Policy) Key() PolicyKey {
 	networks := make([]byte, 0, 128)
 	for _, network := range p.Networks {
 		networks = append(network.AppendTo(networks), ',')
 	}
-	return policyKey{string(networks), p.PublicHTTP}
+	return PolicyKey{string(networks), p.PublicHTTP}
 }
 
 // The refusals leave out the address that a name resolved to: it would let a

@@ -29,12 +29,12 @@ const (
 // the policy and the certificate in it, neither passes to another workspace.
 type route struct {
 	scheme, host string
-	policy       policyKey
+	policy       PolicyKey
 	certificate  resource.Certificate
 }
 
 func routeOf(req *Request) route {
-	r := route{scheme: req.URL.Scheme, host: req.URL.Host, policy: req.Policy.key()}
+	r := route{scheme: req.URL.Scheme, host: req.URL.Host, policy: req.Policy.Key()}
 	if req.Auth.Certificate != nil {
 		r.certificate = *req.Auth.Certificate
 	}

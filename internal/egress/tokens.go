@@ -27,13 +27,13 @@ var errTokenTimeout = newFailure(webhook.CauseAuth, "the token server did not re
 type tokenKey struct {
 	tokenURL, clientID, clientSecret, scopes, audience, resource string
 	certificate                                                  resource.Certificate
-	policy                                                       policyKey
+	policy                                                       PolicyKey
 }
 
 func tokenKeyOf(req *Request) tokenKey {
 	o := req.Auth.OAuth2
 	return tokenKey{o.TokenURL, o.ClientID, o.ClientSecret, strings.Join(o.Scopes, " "), o.Audience, o.Resource,
-		routeOf(req).certificate, tokenPolicy(req.Policy).key()}
+		routeOf(req).certificate, tokenPolicy(req.Policy).Key()}
 }
 
 // token is the result of one fetch, to be read once done is closed.

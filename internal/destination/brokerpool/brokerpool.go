@@ -7,8 +7,6 @@ package brokerpool
 import (
 	"container/list"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
@@ -16,7 +14,6 @@ import (
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/share"
 	"github.com/hookline/hookline/internal/webhook"
-	"github.com/hookline/hookline/resource"
 )
 
 const maxIdleTime = 45 * time.Second
@@ -40,12 +37,23 @@ type Pool struct {
 	idle    list.List // of *entry with no user, the longest idle first
 }
 
-// key stands for all that decides whether two attempts may share a client.
-type key [sha256.Size]byte
+// Login is what a client is made from.
+type Login struct {
+	// Settings spell out its broker and its credentials, in a form that no other kind's can take.
+	Settings string
+	// CAPEM is an authority to trust beside the usual ones.
+	CAPEM string
+}
+
+// key is all that decides whether two attempts may share a client.
+type key struct {
+	tenant share.Tenant
+	login  Login
+	policy egress.PolicyKey
+}
 
 type entry struct {
-	key    key
-	tenant share.Tenant
+	key
 	// ready is closed once client or err is set.
 	ready  chan struct{}
 	client Client
@@ -64,22 +72,17 @@ func New(guard *egress.Client, connections *share.Pool) *Pool {
 	return &Pool{egress: guard, connections: connections, entries: map[key]*entry{}}
 }
 
-// Acquire returns the client that the context's tenant has for some settings, and calls open if there is none.
+// Acquire returns the client that the context's tenant has for a login, and calls open if there is none.
 // Unless it returns an error, which [Failed] explains, the caller must call release.
 func Acquire[C Client](
-	ctx context.Context, p *Pool, settings resource.Destination, policy egress.Policy, open func(Dialer) (C, error),
+	ctx context.Context, p *Pool, login Login, policy egress.Policy, open func(Dialer) (C, error),
 ) (client C, release func(), err error) {
-	tenant := share.TenantOf(ctx)
-	identity, err := json.Marshal([]any{tenant, settings, policy})
-	if err != nil {
-		return client, nil, err
-	}
-	e, isNew, err := p.join(sha256.Sum256(identity), tenant)
+	e, isNew, err := p.join(key{share.TenantOf(ctx), login, policy.Key()})
 	if err != nil {
 		return client, nil, err
 	}
 	if isNew {
-		e.open(func() (Client, error) { return open(Dialer{p, e, policy, settings.CAPEM}) })
+		e.open(func() (Client, error) { return open(Dialer{p, e, policy}) })
 	}
 	if err := e.wait(ctx); err != nil {
 		p.leave(e)
@@ -120,7 +123,7 @@ func (e *entry) opened() bool {
 func (e *entry) broken() bool { return e.opened() && (e.err != nil || e.client.Broken()) }
 
 // join counts one more user of an entry. If the entry is new, the caller must open it.
-func (p *Pool) join(k key, tenant share.Tenant) (e *entry, isNew bool, err error) {
+func (p *Pool) join(k key) (e *entry, isNew bool, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if e = p.entries[k]; e != nil {
@@ -131,10 +134,10 @@ func (p *Pool) join(k key, tenant share.Tenant) (e *entry, isNew bool, err error
 		}
 		p.retire(e)
 	}
-	if err := p.takeConnection(tenant); err != nil {
+	if err := p.takeConnection(k.tenant); err != nil {
 		return nil, false, err
 	}
-	e = &entry{key: k, tenant: tenant, ready: make(chan struct{}), users: 1, held: 1}
+	e = &entry{key: k, ready: make(chan struct{}), users: 1, held: 1}
 	p.entries[k] = e
 	return e, true, nil
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/hookline/hookline/internal/clock"
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/share"
-	"github.com/hookline/hookline/resource"
 )
 
 const capacity = 32
@@ -55,7 +54,7 @@ func run(t *testing.T, test func(*testing.T, *rig)) {
 }
 
 func (r *rig) acquire(tenant share.Tenant, password string, open func(Dialer) (*fakeClient, error)) (*fakeClient, func(), error) {
-	return Acquire(share.WithTenant(r.t.Context(), tenant), r.Pool, resource.Destination{Password: password}, r.policy, open)
+	return Acquire(share.WithTenant(r.t.Context(), tenant), r.Pool, Login{Settings: password}, r.policy, open)
 }
 
 // use acquires a client, and releases it at once.

@@ -14,7 +14,6 @@ type Dialer struct {
 	pool   *Pool
 	entry  *entry
 	policy egress.Policy
-	caPEM  string
 }
 
 // Dial connects to a broker's [egress.BrokerURL] through the address guard, with TLS if the URL asks for it.
@@ -23,7 +22,7 @@ func (d Dialer) Dial(ctx context.Context, broker *url.URL) (conn net.Conn, err e
 		return nil, err
 	}
 	if broker.Scheme == "https" {
-		conn, err = d.pool.egress.DialTLS(ctx, broker, d.policy, d.caPEM)
+		conn, err = d.pool.egress.DialTLS(ctx, broker, d.policy, d.entry.login.CAPEM)
 	} else {
 		conn, err = d.pool.egress.Dial(ctx, broker, d.policy)
 	}

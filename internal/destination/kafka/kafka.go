@@ -3,6 +3,7 @@ package kafka
 
 import (
 	"context"
+	"encoding/json"
 	"net/url"
 	"regexp"
 	"slices"
@@ -91,7 +92,9 @@ func (Sender) BulkSize() int { return bulkSize }
 func (s Sender) SendBulk(ctx context.Context, t destination.Target, messages []destination.Message) []webhook.Outcome {
 	ctx, cancel := context.WithTimeout(ctx, messages[0].Timeout)
 	defer cancel()
-	c, release, err := brokerpool.Acquire(ctx, s.Pool, t.Settings, t.Policy, func(d brokerpool.Dialer) (*client, error) {
+	settings, _ := json.Marshal(t.Settings) // They are only text and a boolean.
+	login := brokerpool.Login{Settings: string(settings), CAPEM: t.Settings.CAPEM}
+	c, release, err := brokerpool.Acquire(ctx, s.Pool, login, t.Policy, func(d brokerpool.Dialer) (*client, error) {
 		return newClient(d, t.Settings)
 	})
 	if err != nil {

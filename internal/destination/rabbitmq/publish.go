@@ -118,6 +118,9 @@ func (c *connection) write(ctx context.Context, exchange string, group []outgoin
 	}
 	const mandatory, immediate = true, false
 	confirms := make([]*amqp.DeferredConfirmation, 0, len(group))
+	if len(group) > 1 {
+		defer c.socket.gather()()
+	}
 	for _, m := range group {
 		c.socket.expectReturnOf(len(m.Body))
 		confirm, err := ch.PublishWithDeferredConfirm(exchange, m.routingKey, mandatory, immediate, m.Publishing)

@@ -9,7 +9,6 @@ import (
 	"github.com/hookline/hookline/internal/destination/brokerpool"
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/webhook"
-	"github.com/hookline/hookline/resource"
 )
 
 const (
@@ -69,9 +68,9 @@ func (s Sender) SendBulk(ctx context.Context, t destination.Target, messages []d
 	ctx, cancel := context.WithTimeout(ctx, messages[0].Timeout)
 	defer cancel()
 	// A workspace's endpoints share a connection, whatever their exchanges and routing keys.
-	login := resource.Destination{Type: resource.DestinationRabbitMQ, URL: t.Settings.URL, CAPEM: t.Settings.CAPEM}
+	login := brokerpool.Login{Settings: t.Settings.URL, CAPEM: t.Settings.CAPEM}
 	conn, release, err := brokerpool.Acquire(ctx, s.Pool, login, t.Policy, func(d brokerpool.Dialer) (*connection, error) {
-		return connect(ctx, d, login.URL)
+		return connect(ctx, d, t.Settings.URL)
 	})
 	if err != nil {
 		return slices.Repeat([]webhook.Outcome{failed(err)}, len(messages))

@@ -53,7 +53,7 @@ var layouts = map[method]string{
 // it collects a returned message of any size, and counts up to whatever number a confirm names. Any customer's
 // broker could therefore take the server's memory, or a processor for ever.
 type checkedSocket struct {
-	net.Conn
+	gatheringConn
 	allowance   atomic.Int64 // how much more may be read
 	largestBody atomic.Int64
 	violated    atomic.Bool
@@ -65,7 +65,8 @@ type checkedSocket struct {
 }
 
 func newCheckedSocket(conn net.Conn) *checkedSocket {
-	s := &checkedSocket{Conn: conn, reader: bufio.NewReaderSize(conn, frameHeadSize+maxMethodSize), confirmed: map[uint16]uint64{}}
+	s := &checkedSocket{reader: bufio.NewReaderSize(conn, frameHeadSize+maxMethodSize), confirmed: map[uint16]uint64{}}
+	s.Conn = conn
 	s.allowance.Store(firstAllowance)
 	return s
 }
@@ -91,7 +92,7 @@ func (s *checkedSocket) violation() error {
 // Write allows for a return of what is written, and as much again for confirms and heartbeats.
 func (s *checkedSocket) Write(p []byte) (int, error) {
 	s.allowance.Add(2 * int64(len(p)))
-	return s.Conn.Write(p)
+	return s.gatheringConn.Write(p)
 }
 
 func (s *checkedSocket) Read(p []byte) (int, error) {
