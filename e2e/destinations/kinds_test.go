@@ -26,6 +26,9 @@ var cases = map[string]func(*testing.T) place{
 	resource.DestinationS3:            newS3Bucket,
 	resource.DestinationKinesis:       newKinesisStream,
 	resource.DestinationEventBridge:   newEventBus,
+
+	resource.DestinationPubSub:     newPubSubTopic,
+	resource.DestinationServiceBus: newServiceBusQueue,
 }
 
 // place is a queue, a topic, a bucket or a channel on loopback.
