@@ -7,7 +7,7 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
-// RefusedEvents lists the events from the SQL function that failed validation, newest first.
+// RefusedEvents lists the events from the SQL function or an intake that failed validation, newest first.
 func (c *Client) RefusedEvents(ctx context.Context) iter.Seq2[resource.RefusedEvent, error] {
 	return list[resource.RefusedEvent](ctx, c, "/v1/outbox/refused", nil)
 }

@@ -52,7 +52,14 @@ groups:
         for: 5m
         labels: {severity: page}
         annotations:
-          summary: An event published from SQL has waited in the outbox for over a minute.
+          summary: An event has waited in the outbox for over a minute.
+      - alert: HooklineIntakeIsDown
+        expr: hookline_intake_up == 0
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} cannot publish from the intake {{ $labels.intake }}."
+          description: GET /v1/overview on that node gives the cause.
       - alert: HooklineDeliveriesAreLate
         expr: max(hookline_oldest_due_delivery_age_seconds) > 900 and max(hookline_paused) == 0
         for: 15m

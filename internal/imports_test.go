@@ -48,6 +48,9 @@ var layers = [][]string{
 	{"gate"},
 	{"api", "dashboard", "svix"},
 
+	// Messages from brokers, which have the API's form.
+	{"intake"},
+
 	// The program.
 	{"server"},
 	{"demo"},

@@ -37,9 +37,10 @@ type Overview struct {
 	Failing           Failures          `json:"failing" doc:"The sum of all the endpoints that are failing, or were disabled for it."`
 	FailureCauses     []FailureCause    `json:"failure_causes" doc:"The same by cause and host, the most common cause first."`
 
-	Outbox              OutboxBacklog   `json:"outbox" doc:"What the SQL function has published, and is not stored as events yet."`
+	Outbox              OutboxBacklog   `json:"outbox" doc:"What the SQL function has published or an intake has set aside, and is not stored as events yet."`
 	BusiestWorkspaces   []BusyWorkspace `json:"busiest_workspaces" doc:"At most 10, the busiest first."`
 	ThrottledOnThisNode []Throttled     `json:"throttled_on_this_node" doc:"Whom the node that responds has refused or held back in the last hour: at most 20, the most often first. Other nodes have their own lists."`
+	IntakesOnThisNode   []Intake        `json:"intakes_on_this_node" doc:"The topics and queues that the node that responds publishes from."`
 }
 
 // BusyWorkspace is a workspace that has been sending much.

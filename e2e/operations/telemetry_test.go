@@ -95,7 +95,9 @@ func TestAlertsAndDocsNameRealMetrics(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the process's metrics differ by system")
 	}
-	scraped := testkit.SQLite(t).Start().Call(http.MethodGet, "/metrics", "").Body
+	// Only a server with an intake has its metrics. The server's resolver does not know this name.
+	const intake = `intakes: {a: {type: rabbitmq, queue: q, url: "amqp://u:p@broker.test"}}`
+	scraped := testkit.SQLite(t).Start(testkit.YAML(intake)).Call(http.MethodGet, "/metrics", "").Body
 	for _, file := range []string{"../../docs/alerts.yml", "../../docs/reference/metrics.md"} {
 		names := regexp.MustCompile(`\b(hookline|process|go)_\w+`).FindAllString(string(testkit.Must(os.ReadFile(file))(t)), -1)
 		if len(names) == 0 {

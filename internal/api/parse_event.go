@@ -99,6 +99,22 @@ func parseBatch(body document, maxDepth, maxEvents int) (events []resource.Batch
 	return events, nil
 }
 
+// ParseBatchEvent reads one item of a batch that has come by itself. The event's data is a part of text.
+// With an error, the event has as much of its workspace, type and subject as could be made out.
+func ParseBatchEvent(text []byte, maxDepth int) (event resource.BatchEvent, err error) {
+	body := document(text)
+	root, err := body.object(maxDepth, 1)
+	if err == nil {
+		event, err = body.event(root, true)
+	}
+	if err != nil {
+		root = body.root() // Looking up a field does not recurse, and bears any text.
+		names := resource.EventInput{Type: root.Get("type").Str, Subject: root.Get("subject").Str}
+		event = resource.BatchEvent{Workspace: root.Get("workspace").Str, EventInput: names}
+	}
+	return event, err
+}
+
 // blameItem names the event that made a batch too deep. Walking the items does
 // not recurse, so it is safe on such a body.
 func blameItem(body document, maxDepth int, err error) error {

@@ -12,7 +12,7 @@ func (a *API) serverRoutes() {
 
 	const refused = "/v1/outbox/refused"
 	handleInput(a, get("listRefusedEvents", refused, auth.Inspect,
-		"List events from the SQL function that failed validation"), s.RefusedEvents)
+		"List events from the SQL function or an intake that failed validation"), s.RefusedEvents)
 	handleAction(a, post("retryRefusedEvent", refused+"/{id}/retry", auth.RecoverAll,
 		"Have a refused event validated again"), s.RetryRefusedEvent)
 	handleAction(a, remove("discardRefusedEvent", refused+"/{id}", auth.Operate, "Discard a refused event"),

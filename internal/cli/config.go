@@ -10,6 +10,7 @@ import (
 
 	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/server"
+	"github.com/hookline/hookline/internal/webhook"
 )
 
 type configCommand struct {
@@ -35,10 +36,12 @@ func (c *checkConfigCommand) Run(ctx context.Context, terminal Terminal) error {
 	if c.DatabaseURL != "" {
 		storage = "PostgreSQL, schema " + c.DatabaseSchema
 	}
+	intakes := webhook.Map(c.Intakes, func(intake config.Intake) string { return intake.Name })
 	fmt.Fprintln(terminal.Out, "The settings are valid.")
 	return output{out: terminal.Out}.show(nil, "File", c.File, "Listen", c.Listen, "Storage", storage+" (not opened)",
 		"Brand", c.Brand,
-		"Profiles", strings.Join(profiles.Names(), ", "), "Default profile", c.DefaultProfile)
+		"Profiles", strings.Join(profiles.Names(), ", "), "Default profile", c.DefaultProfile,
+		"Intakes", strings.Join(intakes, ", "))
 }
 
 // rehearse starts and stops an empty server, which makes every check that the
@@ -52,6 +55,7 @@ func rehearse(ctx context.Context, settings config.Config) error {
 	settings.Data = dir
 	settings.DatabaseURL = ""
 	settings.OTLPEndpoint = ""
+	settings.Intakes = nil // It would take real messages, and throw them away with its database.
 	settings.DatabaseSchema = config.DefaultSchema
 	settings.Listen = "127.0.0.1:0"
 	settings.AdminKey = rand.Text()

@@ -47,7 +47,7 @@ func checkVariables(command *kong.Context, terminal Terminal) error {
 	if settings == nil {
 		return nil
 	}
-	var known []string
+	known := settings.IntakeVariables()
 	for node := range nodes(command.Model.Node) {
 		for _, flag := range node.Flags {
 			known = append(known, flag.Envs...)

@@ -35,7 +35,7 @@ const minAdminKey = 16
 
 // Config is every setting.
 type Config struct {
-	File string `name:"config" placeholder:"FILE" help:"A YAML file of settings and profiles."`
+	File string `name:"config" placeholder:"FILE" help:"A YAML file of settings, profiles and intakes."`
 
 	Listen    string `default:"127.0.0.1:8470" help:"The address to serve on."`
 	PublicURL string `placeholder:"URL" help:"Where people reach this server, for links in mail and to the portal."`
@@ -92,6 +92,8 @@ type Config struct {
 
 	// CustomProfiles is the file's "profiles".
 	CustomProfiles map[string]any `kong:"-"`
+	// Intakes is the file's "intakes", by name.
+	Intakes []Intake `kong:"-"`
 
 	adminKeySource string
 }

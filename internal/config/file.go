@@ -109,6 +109,10 @@ func (c *Config) readFile(path string, flags map[string]*kong.Flag) (map[string]
 			c.CustomProfiles = mapping
 		case key == "profiles":
 			return nil, errors.New("profiles: must map names to profiles")
+		case key == "intakes":
+			if c.Intakes, err = parseIntakes(value); err != nil {
+				return nil, err
+			}
 		case flag == nil || key == "config":
 			return nil, fmt.Errorf("unknown key %.60q; keys are the flags of `hookline serve --help`, with _ for -", key)
 		default:

@@ -23,7 +23,7 @@ func (c *Client) dialGuarded(ctx context.Context, u *url.URL, p Policy) (net.Con
 		return nil, err
 	}
 	dial := c.dialDirect
-	if c.proxy != nil {
+	if c.proxy != nil && !p.direct {
 		dial = c.dialThroughProxy
 	}
 	return dialAny(ctx, addrs, effectivePort(u), dial)

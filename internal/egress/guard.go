@@ -21,6 +21,8 @@ type Policy struct {
 	Networks []netip.Prefix
 	// PublicHTTP allows http:// to public addresses.
 	PublicHTTP bool
+
+	direct bool // passes by the proxy
 }
 
 // PolicyKey is a Policy in comparable form.

@@ -24,6 +24,7 @@ import (
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/expression"
 	"github.com/hookline/hookline/internal/gate"
+	"github.com/hookline/hookline/internal/intake"
 	"github.com/hookline/hookline/internal/peer"
 	"github.com/hookline/hookline/internal/service"
 	"github.com/hookline/hookline/internal/share"
@@ -102,6 +103,13 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 		return nil, err
 	}
 
+	intakes, err := intake.New(s.Service, parts.Egress, parts.Log)
+	if err != nil {
+		return nil, err
+	}
+	s.Service.WatchIntakes(intakes.States)
+	parts.Telemetry.WatchIntakes(intakes.States)
+
 	mux := http.NewServeMux()
 	admission := newAdmission(opts.Memory, dispatch.SpareFiles(), mux)
 	front := gate.New(parts.Shares, gate.Limits{
@@ -123,7 +131,7 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	if err := s.meetPeers(mux, listener.Addr().(*net.TCPAddr), parts); err != nil {
 		return nil, err
 	}
-	if err := s.startWork(ctx, parts); err != nil {
+	if err := s.startWork(ctx, parts, intakes); err != nil {
 		return nil, err
 	}
 	s.serve(listener, admission, parts.Log)
@@ -187,8 +195,8 @@ func (s *Server) open(ctx context.Context, cfg *config.Config, opts Options) (pa
 	return parts, err
 }
 
-// startWork joins the other nodes, and begins to send and to run the background jobs.
-func (s *Server) startWork(ctx context.Context, parts service.Parts) (err error) {
+// startWork joins the other nodes, and begins to send, to run the background jobs and to read the intakes.
+func (s *Server) startWork(ctx context.Context, parts service.Parts, intakes *intake.Group) (err error) {
 	if parts.Config.Restored {
 		if err := parts.Store.MarkRestored(ctx); err != nil {
 			return err
@@ -211,6 +219,7 @@ func (s *Server) startWork(ctx context.Context, parts service.Parts) (err error)
 	var jobs sync.WaitGroup
 	running, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	jobs.Go(func() { s.Service.Run(running) })
+	jobs.Go(func() { intakes.Run(running) })
 	s.onStop(func() {
 		stopJobs()
 		jobs.Wait()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/intake"
 	"github.com/hookline/hookline/internal/keyring"
 	"github.com/hookline/hookline/internal/sqldb"
 	"github.com/hookline/hookline/internal/store"
@@ -20,6 +21,9 @@ const KeyFile = "encryption.key"
 // Check refuses settings that are wrong whatever the database holds. It connects to nothing.
 func Check(cfg *config.Config) error {
 	if err := cfg.Check(); err != nil {
+		return err
+	}
+	if err := intake.Check(cfg.Intakes); err != nil {
 		return err
 	}
 	if cfg.DatabaseURL != "" {

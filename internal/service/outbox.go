@@ -10,7 +10,7 @@ import (
 	"github.com/hookline/hookline/resource"
 )
 
-// RefusedEvents lists the events from the SQL function that failed validation.
+// RefusedEvents lists the events from the SQL function or an intake that failed validation.
 func (s *Service) RefusedEvents(
 	ctx context.Context, scope Scope, paging resource.Paging,
 ) (none resource.Page[resource.RefusedEvent], _ error) {

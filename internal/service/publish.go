@@ -106,14 +106,19 @@ func (s *Service) prepare(
 	if scheduled { // Its callback has been checked now, and is planned again with the rest when it is due.
 		p.Deliveries = nil
 	}
-	if _, refused := errors.AsType[*resource.Problem](err); refused && key != "" {
-		// The rules may have changed since the event was first published. If so, the first response stands.
+	return p, s.unlessPublished(ctx, p, err)
+}
+
+// unlessPublished withdraws the refusal of a repeat. The rules may have changed since
+// the event was first published, and the first response stands.
+func (s *Service) unlessPublished(ctx context.Context, p *store.Publication, err error) error {
+	if _, refused := errors.AsType[*resource.Problem](err); refused && p.Idempotency != nil {
 		var lookupErr error
 		if p.Receipt, p.Repeat, lookupErr = s.store.Published(ctx, p.Idempotency); p.Repeat || lookupErr != nil {
-			return p, lookupErr
+			return lookupErr
 		}
 	}
-	return p, err
+	return err
 }
 
 // checkForm checks what no setting of the workspace or the catalog can change.

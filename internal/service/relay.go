@@ -37,9 +37,9 @@ const (
 	stuckTime = time.Second
 )
 
-// relayOutbox publishes what hosts have committed with the SQL function.
+// relayOutbox publishes what hosts have committed with the SQL function, and what intakes have set aside.
 func (s *Service) relayOutbox(ctx context.Context) {
-	r := relay{Service: s, restsUntil: map[string]time.Time{}, warnings: rate.Sometimes{Interval: 10 * time.Second}}
+	r := s.newRelay()
 	for pause := busyOutboxPause; s.store.AwaitOutbox(ctx, pause); {
 		pause = min(2*pause, idleOutboxPause)
 		if r.round(ctx) {
@@ -55,12 +55,20 @@ type relay struct {
 	from string
 	// restsUntil lists the workspaces that are passed over. Their rows wait in order, and others' go ahead.
 	restsUntil map[string]time.Time
-	warnings   rate.Sometimes
+	// These keep trouble that lasts from filling the log.
+	warnings, refusalWarnings rate.Sometimes
 
 	// planned is the next transaction's rows, with their cost and the room that they hold.
 	planned     []*store.OutboxRow
 	plannedRows int
 	releases    []func()
+}
+
+func (s *Service) newRelay() *relay {
+	r := &relay{Service: s, restsUntil: map[string]time.Time{}}
+	r.warnings.Interval = 10 * time.Second
+	r.refusalWarnings.Interval = time.Second
+	return r
 }
 
 // round reports whether there is reason to look again soon.
@@ -83,18 +91,28 @@ func (r *relay) round(ctx context.Context) (busy bool) {
 		r.warn(ctx, err)
 		return false
 	}
+	r.takeTurns(ctx, byWorkspace(rows), contested)
+	return true
+}
+
+func byWorkspace(rows []*store.OutboxRow) map[string][]*store.OutboxRow {
 	turns := map[string][]*store.OutboxRow{}
 	for _, row := range rows {
 		turns[row.Workspace] = append(turns[row.Workspace], row)
 	}
-	// Those with little waiting go first.
-	slices.SortStableFunc(workspaces, func(a, b string) int { return cmp.Compare(len(turns[a]), len(turns[b])) })
+	return turns
+}
+
+// takeTurns relays the first of each workspace's rows. Those with little waiting go first.
+func (r *relay) takeTurns(ctx context.Context, turns map[string][]*store.OutboxRow, contested bool) {
 	defer r.release() // A panic must not leak the room.
-	for _, workspace := range workspaces {
-		r.turn(ctx, turns[workspace], relayRows/len(workspaces), contested)
+	fewerFirst := func(a, b []*store.OutboxRow) int {
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a[0].Workspace, b[0].Workspace))
+	}
+	for _, rows := range slices.SortedFunc(maps.Values(turns), fewerFirst) {
+		r.turn(ctx, rows, relayRows/len(turns), contested)
 	}
 	r.flush(ctx)
-	return true
 }
 
 // isHomeOf reports whether this node is the one to relay a workspace's rows. That only saves work: it is safe for
@@ -111,9 +129,6 @@ func (r *relay) isHomeOf(ctx context.Context, publicID string) bool {
 
 // turn plans one workspace's oldest rows, until they cost as much as its portion.
 func (r *relay) turn(ctx context.Context, rows []*store.OutboxRow, portion int, contested bool) {
-	if len(rows) == 0 { // They did not fit in this round, or another node has taken them.
-		return
-	}
 	began := time.Now()
 	checked := guarded{}
 	cost := 0
@@ -184,7 +199,11 @@ func (r *relay) prepareRow(ctx context.Context, row *store.OutboxRow, checked gu
 		return nil, err
 	}
 	r.releases = append(r.releases, release)
-	p, err := r.prepare(ctx, scope, new(*event), row.IdempotencyKey, checked)
+	p, err := r.prepare(ctx, scope, new(*event), row.IdempotencyKey, checked) // The row keeps the event as it was given.
+	if p != nil && p.Idempotency == nil && row.MessageID != nil {
+		p.Idempotency = row.MessageIdempotency()
+		err = r.unlessPublished(ctx, p, err)
+	}
 	if err == nil && event.CallbackURL != "" {
 		err = r.ensureCallbackSecret(ctx, scope)
 	}
@@ -209,8 +228,10 @@ func (r *relay) flush(ctx context.Context) {
 		}
 	}
 	if refused > 0 {
-		r.log.Warn("events published with the SQL function were refused; GET /v1/outbox/refused gives the causes",
-			"count", refused)
+		r.refusalWarnings.Do(func() {
+			r.log.Warn("events from the SQL function or an intake were refused; GET /v1/outbox/refused gives the causes",
+				"count", refused)
+		})
 	}
 	r.release()
 }
@@ -226,24 +247,36 @@ func (r *relay) release() {
 
 // relayApart returns the rows that it has dealt with. If they fail together while the database is well,
 // it halves them until the one at fault stands alone. Only that one's workspace is then stuck.
+// It also halves rows that make more deliveries than a batch may.
 func (r *relay) relayApart(ctx context.Context, rows []*store.OutboxRow, stuck map[string]bool) []*store.OutboxRow {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row *store.OutboxRow) bool { return stuck[row.Workspace] })
 	if len(rows) == 0 {
 		return nil
 	}
-	relayed, err := r.store.Relay(ctx, rows)
-	if err == nil {
-		return relayed
-	}
-	if len(rows) == 1 || ctx.Err() != nil || r.store.Ready(ctx) != nil {
-		for _, row := range rows {
-			r.passOver(ctx, row.Workspace, err)
-			stuck[row.Workspace] = true
+	if len(rows) == 1 || deliveriesOf(rows) <= r.config.MaxBatchDeliveries {
+		relayed, err := r.store.Relay(ctx, rows)
+		if err == nil {
+			return relayed
 		}
-		return nil
+		if len(rows) == 1 || ctx.Err() != nil || r.store.Ready(ctx) != nil {
+			for _, row := range rows {
+				r.passOver(ctx, row.Workspace, err)
+				stuck[row.Workspace] = true
+			}
+			return nil
+		}
 	}
 	half := len(rows) / 2
 	return append(r.relayApart(ctx, rows[:half], stuck), r.relayApart(ctx, rows[half:], stuck)...)
+}
+
+func deliveriesOf(rows []*store.OutboxRow) (deliveries int) {
+	for _, row := range rows {
+		if row.Refusal == nil {
+			deliveries += len(row.Publication.Deliveries)
+		}
+	}
+	return deliveries
 }
 
 func (r *relay) resting(workspace string) bool { return time.Now().Before(r.restsUntil[workspace]) }

@@ -23,6 +23,7 @@ import (
 	"github.com/hookline/hookline/internal/store/rekey"
 	"github.com/hookline/hookline/internal/telemetry"
 	"github.com/hookline/hookline/internal/webhook"
+	"github.com/hookline/hookline/resource"
 )
 
 // Parts are what the operations work with.
@@ -70,6 +71,8 @@ type Service struct {
 	handoffs   *share.Pool
 	exports    *share.Pool
 
+	intakes func() []resource.Intake
+
 	draining context.Context
 	drain    context.CancelFunc
 }
@@ -90,6 +93,7 @@ func New(p Parts) *Service {
 	s.rekey = rekey.New(p.Store, p.Log)
 	s.refusals = refusals.New(p.Store, p.Log)
 	s.expressions = p.Expressions
+	s.intakes = func() []resource.Intake { return nil }
 	s.draining, s.drain = context.WithCancel(context.Background())
 	s.Authority = auth.New(p.Config, p.Store, s.Profile, p.Log)
 	s.SingleSignOn = auth.NewSingleSignOn(s.Authority, p.Egress.OperatorTransport())

@@ -92,6 +92,7 @@ func (s *Service) Overview(ctx context.Context, scope Scope) (resource.Overview,
 			return resource.BusyWorkspace(w)
 		}),
 		ThrottledOnThisNode: s.recentlyThrottled(20),
+		IntakesOnThisNode:   s.intakes(),
 	}, cmp.Or(restoredErr, failingErr, longestErr, disabledErr, behindErr, busiestErr, err)
 }
 

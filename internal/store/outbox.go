@@ -12,11 +12,12 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-// secretOutboxURL is a refused row's callback URL, if that holds a password.
+// secretOutboxURL is the callback URL of a row that stays, if that holds a password.
 const secretOutboxURL SecretKind = "outbox_url"
 
-// OutboxRow is an event that a host has published with the SQL function.
+// OutboxRow is an event that a host has published with the SQL function, or through a broker.
 type OutboxRow struct {
+	// ID is 0 for a message that is on its way from a broker. It enters the table only if it is refused or must wait.
 	ID             int64
 	Workspace      string
 	IdempotencyKey string
@@ -25,6 +26,14 @@ type OutboxRow struct {
 	// Before the row is relayed, it is given a Publication or a Refusal.
 	Publication *Publication
 	Refusal     *webhook.Problem
+	// Relayed is set once it has been published or refused for good.
+	Relayed bool
+
+	// Intake and MessageID are set for a message from a broker.
+	Intake    string
+	MessageID []byte
+	// Malformed is set if the message could not be read as an event. The event's data is then the whole message.
+	Malformed bool
 
 	sealed bool // its callback URL is among the secrets
 }
@@ -32,10 +41,9 @@ type OutboxRow struct {
 // OutboxNames selects a row's short texts, cut just past their limit: a host can store any amount.
 const OutboxNames = `substr(workspace_id, 1, 256), substr(type, 1, 256), substr(subject, 1, 256), substr(idempotency_key, 1, 256)`
 
-// AwaitOutbox waits for a pause, and then until this node can work. It returns
-// false when ctx ends, and on SQLite, which no host shares.
+// AwaitOutbox waits for a pause, and then until this node can work. It returns false when ctx ends.
 func (s *Store) AwaitOutbox(ctx context.Context, pause time.Duration) bool {
-	for ; s.db.Shared() && wake.Sleep(ctx, pause); pause = pollInterval {
+	for ; wake.Sleep(ctx, pause); pause = pollInterval {
 		if s.Current() {
 			return true
 		}
@@ -58,21 +66,35 @@ func (s *Store) Relay(ctx context.Context, rows []*OutboxRow) (relayed []*Outbox
 	err = s.Write(ctx, func(t *Tx) error {
 		relayed = t.stillWaiting(rows)
 		t.publishRows(relayed)
+		t.keepRefused(relayed)
 		t.clearRows(relayed)
 		return nil
 	})
-	return relayed, err
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		row.Relayed = true
+	}
+	return relayed, nil
 }
 
 // stillWaiting locks the rows. Two nodes that both relay a workspace both begin with its oldest, so its order is kept.
 func (t *Tx) stillWaiting(rows []*OutboxRow) []*OutboxRow {
-	ids := webhook.Map(rows, func(row *OutboxRow) int64 { return row.ID })
+	ids := webhook.Map(inTable(rows), func(row *OutboxRow) int64 { return row.ID })
+	if len(ids) == 0 {
+		return rows
+	}
 	waiting := sqldb.ColumnInTx[int64](t.Query(`SELECT id FROM hookline.outbox WHERE id = ANY($1) AND refused_at = 0
 		ORDER BY id FOR UPDATE`, ids))
 	return slices.DeleteFunc(slices.Clone(rows), func(row *OutboxRow) bool {
 		_, found := slices.BinarySearch(waiting, row.ID)
-		return !found
+		return row.ID != 0 && !found
 	})
+}
+
+func inTable(rows []*OutboxRow) []*OutboxRow {
+	return slices.DeleteFunc(slices.Clone(rows), func(row *OutboxRow) bool { return row.ID == 0 })
 }
 
 // publishRows makes each row a request of its own, so that one whose
@@ -98,6 +120,9 @@ var refuseRows = sqldb.BulkUpdate("hookline.outbox", "id bigint, refused_at bigi
 	"t.id = r.id")
 
 func (t *Tx) clearRows(rows []*OutboxRow) {
+	if rows = inTable(rows); len(rows) == 0 {
+		return
+	}
 	var published []int64
 	for _, row := range rows {
 		if row.Refusal == nil {

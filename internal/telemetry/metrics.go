@@ -132,8 +132,8 @@ func (s Standing) gauges(complete bool) *prometheus.Registry {
 	gauge("hookline_peers_unreachable", "Other nodes that this one cannot hand publishes to.", float64(s.UnreachablePeers))
 	gauge("hookline_oldest_due_delivery_age_seconds", "How long the oldest delivery that is due has waited.",
 		max(s.Now.Sub(*cmp.Or(s.Backlog.OldestDueAt, &s.Now)), 0).Seconds())
-	gauge("hookline_outbox_waiting", "Rows from the SQL function that wait, counted up to a limit.", float64(s.Outbox.Waiting))
-	gauge("hookline_outbox_oldest_age_seconds", "How long the oldest row from the SQL function has waited.",
+	gauge("hookline_outbox_waiting", "Events that wait in the outbox, counted up to a limit.", float64(s.Outbox.Waiting))
+	gauge("hookline_outbox_oldest_age_seconds", "How long the oldest event in the outbox has waited.",
 		max(s.Now.Sub(*cmp.Or(s.Outbox.OldestAt, &s.Now)), 0).Seconds())
 	backlog := add.NewGaugeVec(prometheus.GaugeOpts{Name: "hookline_backlog_deliveries",
 		Help: "Unfinished deliveries, counted up to a limit."}, []string{"state"})

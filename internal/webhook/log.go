@@ -66,4 +66,5 @@ type RefusedEvent struct {
 	Cause          string
 	CreatedAt      time.Time
 	RefusedAt      time.Time
+	Intake         *string
 }

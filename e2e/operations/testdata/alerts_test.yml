@@ -40,4 +40,19 @@ tests:
         eval_time: 18m
         exp_alerts:
           - exp_labels: {severity: page}
-            exp_annotations: {summary: An event published from SQL has waited in the outbox for over a minute.}
+            exp_annotations: {summary: An event has waited in the outbox for over a minute.}
+
+  - name: a dead broker raises an alert, and a reconnection does not
+    interval: 1m
+    input_series:
+      - {series: 'hookline_intake_up{instance="a",intake="orders"}', values: 1x4 0x10}
+      - {series: 'hookline_intake_up{instance="a",intake="billing"}', values: 1x9 0 0 1x3}
+    alert_rule_test:
+      - {alertname: HooklineIntakeIsDown, eval_time: 8m}
+      - alertname: HooklineIntakeIsDown
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {instance: a, intake: orders, severity: page}
+            exp_annotations:
+              summary: a cannot publish from the intake orders.
+              description: GET /v1/overview on that node gives the cause.

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"net"
+	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -33,9 +34,8 @@ type client struct {
 	lookingUp chan struct{} // a lock for which a context can give up waiting
 }
 
-// newClient makes no connection yet.
-func newClient(dialer brokerpool.Dialer, s resource.Destination) (*client, error) {
-	c := &client{topic: s.Topic, lookingUp: make(chan struct{}, 1)}
+// Options returns what any client needs to reach a cluster and log in. It gives dial an [egress.BrokerURL].
+func Options(s resource.Destination, dial func(context.Context, *url.URL) (net.Conn, error)) []kgo.Opt {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(s.Brokers...),
 		kgo.ClientID("hookline"),
@@ -46,16 +46,27 @@ func newClient(dialer brokerpool.Dialer, s resource.Destination) (*client, error
 			}
 			ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 			defer cancel()
-			return dialer.Dial(ctx, broker)
+			return dial(ctx, broker)
 		}),
+		kgo.DisableClientMetrics(),
+	}
+	if mechanism, ok := mechanisms[s.SASLMechanism]; ok {
+		options = append(options, kgo.SASL(mechanism(s.Username, s.Password)))
+	}
+	return options
+}
+
+// newClient makes no connection yet.
+func newClient(dialer brokerpool.Dialer, s resource.Destination) (*client, error) {
+	c := &client{topic: s.Topic, lookingUp: make(chan struct{}, 1)}
+	options := append(Options(s, dialer.Dial),
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.RequestRetries(0),
 		kgo.BrokerMaxReadBytes(maxResponse),
 		kgo.FetchMaxBytes(maxResponse), // Nothing is fetched, but the library requires this to be no larger.
-		kgo.DisableClientMetrics(),
-	}
-	if mechanism, ok := mechanisms[s.SASLMechanism]; ok {
-		options = append(options, kgo.SASL(mechanism(s.Username, s.Password)), kgo.WithHooks(&c.logins))
+	)
+	if s.SASLMechanism != "" {
+		options = append(options, kgo.WithHooks(&c.logins))
 	}
 	var err error
 	c.kafka, err = kgo.NewClient(options...)

@@ -3,6 +3,7 @@ package rabbitmq
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -37,27 +38,33 @@ type channel struct {
 	closes  chan *amqp.Error
 }
 
-func connect(ctx context.Context, dialer brokerpool.Dialer, rawURL string) (*connection, error) {
+// Login returns the address that an AMQP URL leads to, and how to open a connection there.
+func Login(rawURL string) (*url.URL, amqp.Config, error) {
 	b, err := parseURL(rawURL)
-	if err != nil {
-		return nil, err
-	}
-	socket, err := dialer.Dial(ctx, b.address)
-	if err != nil {
-		return nil, err
-	}
-	c := &connection{socket: newCheckedSocket(socket), idle: make(chan *channel, maxIdleChannels)}
-	defer c.closeWhenDone(ctx)()
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName("hookline")
-	c.amqp, err = amqp.Open(c.socket, amqp.Config{
+	return b.address, amqp.Config{
 		SASL:       []amqp.Authentication{&amqp.PlainAuth{Username: b.username, Password: b.password}},
 		Vhost:      b.virtualHost,
 		Heartbeat:  heartbeat,
 		FrameSize:  frameSize,
 		Locale:     "en_US",
 		Properties: properties,
-	})
+	}, err
+}
+
+func connect(ctx context.Context, dialer brokerpool.Dialer, rawURL string) (*connection, error) {
+	address, login, err := Login(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := dialer.Dial(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{socket: newCheckedSocket(socket), idle: make(chan *channel, maxIdleChannels)}
+	defer c.closeWhenDone(ctx)()
+	c.amqp, err = amqp.Open(c.socket, login)
 	if err != nil {
 		socket.Close()
 		return nil, cmp.Or(ctx.Err(), c.socket.violation(), err)

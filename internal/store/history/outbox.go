@@ -32,7 +32,7 @@ func (r *Reader) RefusedEvents(ctx context.Context, paging webhook.Paging) (webh
 	return sqldb.List(r.db.Read(ctx), paging,
 		func(e *webhook.RefusedEvent) []any {
 			return []any{&e.Workspace, &e.Type, &e.Subject, &e.IdempotencyKey, &e.CallbackURL, &e.Data, &e.Size,
-				&e.Code, &e.Cause, &e.CreatedAt, &e.RefusedAt}
+				&e.Code, &e.Cause, &e.CreatedAt, &e.RefusedAt, &e.Intake}
 		},
 		func(e *webhook.RefusedEvent, id int64) {
 			e.ID = strconv.FormatInt(id, 10)
@@ -41,8 +41,9 @@ func (r *Reader) RefusedEvents(ctx context.Context, paging webhook.Paging) (webh
 			e.Subject = webhook.Nullable(*e.Subject)
 			e.IdempotencyKey = webhook.Nullable(*e.IdempotencyKey)
 			e.CallbackURL = webhook.Nullable(*e.CallbackURL)
+			e.Intake = webhook.Nullable(*e.Intake)
 		},
-		`SELECT id, `+store.OutboxNames+`, substr(callback_url, 1, 8192), substr(data, 1, 4096), length(data),
-				code, cause, created_at, refused_at
+		`SELECT id, `+store.OutboxNames+`, substr(callback_url, 1, 8192), coalesce(substr(data, 1, 4096), data), length(data),
+				code, cause, created_at, refused_at, intake
 			FROM hookline.outbox WHERE refused_at > 0 AND id < $1 ORDER BY id DESC LIMIT $2`)
 }

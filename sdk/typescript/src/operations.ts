@@ -399,7 +399,7 @@ export class Operations extends Caller {
     });
   }
 
-  /** List events from the SQL function that failed validation. */
+  /** List events from the SQL function or an intake that failed validation. */
   listRefusedEvents(
     query: {
       /** Rows in a page; 20 by default. */

@@ -941,6 +941,21 @@ export interface ImportedWorkspace {
   workspace: string;
 }
 
+export interface Intake {
+  /** Why it is down. Null while it is up, or connecting for the first time. */
+  error: string | null;
+  /** How many the node has taken since it started, with repeats and refused ones. */
+  messages: number;
+  /** Its name in the configuration file. */
+  name: string;
+  /** When it last went up or down, or else when the node started. */
+  since: string;
+  /** The kind of broker. */
+  type: "kafka" | "rabbitmq" | "sqs";
+  /** The node is reading from it, and can store what it reads. */
+  up: boolean;
+}
+
 export interface Invitation {
   /** When it stops working, if it is still unused. */
   expires_at: string;
@@ -1083,7 +1098,7 @@ export interface OutboxBacklog {
   capped: boolean;
   /** When the oldest of them was published. */
   oldest_at: string | null;
-  /** Rows that wait. Always 0 on SQLite. */
+  /** Rows that wait. */
   waiting: number;
 }
 
@@ -1102,9 +1117,11 @@ export interface Overview {
   failing_endpoints: Array<FailingEndpoint>;
   /** The same by cause and host, the most common cause first. */
   failure_causes: Array<FailureCause>;
+  /** The topics and queues that the node that responds publishes from. */
+  intakes_on_this_node: Array<Intake>;
   /** How many nodes are running. */
   nodes: number;
-  /** What the SQL function has published, and is not stored as events yet. */
+  /** What the SQL function has published or an intake has set aside, and is not stored as events yet. */
   outbox: OutboxBacklog;
   /** The whole server holds its deliveries. */
   paused: boolean;
@@ -1326,12 +1343,14 @@ export interface RefusedEvent {
   code: string;
   /** When it was published. */
   created_at: string;
-  /** The first 4 KiB of the data, as text: it may not be JSON. */
+  /** The first 4 KiB of the data, as text: it may not be JSON. For a message that cannot be read as an event, it is the message. */
   data: string;
-  /** The number that the SQL function returned. */
+  /** Its number, which is the one that the SQL function returned if it came that way. */
   id: string;
   /** The idempotency key that it was given, if any. */
   idempotency_key: string | null;
+  /** The intake that it came through. Null for the SQL function. */
+  intake: string | null;
   /** When it was refused. */
   refused_at: string;
   /** The length of the whole data, in bytes. */

@@ -390,7 +390,7 @@ class Operations(Caller):
         *,
         limit: int | None = None,
     ) -> Iterator[types.RefusedEvent]:
-        """List events from the SQL function that failed validation."""
+        """List events from the SQL function or an intake that failed validation."""
         request = Request(
             "GET",
             "/v1/outbox/refused",

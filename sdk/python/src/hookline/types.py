@@ -945,6 +945,21 @@ class ImportedWorkspace(TypedDict):
     """Its id."""
 
 
+class Intake(TypedDict):
+    error: str | None
+    """Why it is down. Null while it is up, or connecting for the first time."""
+    messages: int
+    """How many the node has taken since it started, with repeats and refused ones."""
+    name: str
+    """Its name in the configuration file."""
+    since: str
+    """When it last went up or down, or else when the node started."""
+    type: Literal["kafka", "rabbitmq", "sqs"]
+    """The kind of broker."""
+    up: bool
+    """The node is reading from it, and can store what it reads."""
+
+
 class Invitation(TypedDict):
     expires_at: str
     """When it stops working, if it is still unused."""
@@ -1088,7 +1103,7 @@ class OutboxBacklog(TypedDict):
     oldest_at: str | None
     """When the oldest of them was published."""
     waiting: int
-    """Rows that wait. Always 0 on SQLite."""
+    """Rows that wait."""
 
 
 class Overview(TypedDict):
@@ -1106,10 +1121,12 @@ class Overview(TypedDict):
     """At most 20, the longest failing first."""
     failure_causes: list["FailureCause"]
     """The same by cause and host, the most common cause first."""
+    intakes_on_this_node: list["Intake"]
+    """The topics and queues that the node that responds publishes from."""
     nodes: int
     """How many nodes are running."""
     outbox: "OutboxBacklog"
-    """What the SQL function has published, and is not stored as events yet."""
+    """What the SQL function has published or an intake has set aside, and is not stored as events yet."""
     paused: bool
     """The whole server holds its deliveries."""
     restored_to: str | None
@@ -1331,11 +1348,13 @@ class RefusedEvent(TypedDict):
     created_at: str
     """When it was published."""
     data: str
-    """The first 4 KiB of the data, as text: it may not be JSON."""
+    """The first 4 KiB of the data, as text: it may not be JSON. For a message that cannot be read as an event, it is the message."""
     id: str
-    """The number that the SQL function returned."""
+    """Its number, which is the one that the SQL function returned if it came that way."""
     idempotency_key: str | None
     """The idempotency key that it was given, if any."""
+    intake: str | None
+    """The intake that it came through. Null for the SQL function."""
     refused_at: str
     """When it was refused."""
     size: int

@@ -1,0 +1,2 @@
+// Package intake tests publishing from Kafka, RabbitMQ and SQS.
+package intake
