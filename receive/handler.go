@@ -48,6 +48,9 @@ type Handler struct {
 	Handle func(context.Context, Event) error
 	// Deduplicator drops repeats. Without one, Handle gets them too.
 	Deduplicator Deduplicator
+	// Batches is for a Hookline endpoint that has batches turned on, or soon will. Handle then gets
+	// each event of a batch in order, until one fails. Other requests are handled as usual.
+	Batches bool
 	// OnRefusal is told of each refusal, just before it is
 	// written. Anyone can cause a refusal, so keep it cheap. By default, those
 	// that are the receiver's own fault go to [slog.Default].
@@ -113,11 +116,22 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) *Refusal {
 	request.Type = event.Type
 	event.RepeatKey = repeatKey(event.ID, request.first(sender.variant))
 	event.Metadata = sender.metadata(r.Header)
-	if err := h.handleOnce(r.Context(), event); err != nil {
-		return unhandled(event, err)
+	for _, e := range h.eventsOf(event) {
+		if err := h.handleOnce(r.Context(), e); err != nil {
+			return unhandled(e, err)
+		}
 	}
 	cmp.Or(request.choose(sender.responses), &response{status: http.StatusOK}).write(w, request)
 	return nil
+}
+
+func (h *Handler) eventsOf(request Event) []Event {
+	if h.Batches {
+		if events := splitBatch(request); events != nil {
+			return events
+		}
+	}
+	return []Event{request}
 }
 
 // verify returns the verifier as it was completed for the request.

@@ -61,6 +61,7 @@ type EndpointDetail struct {
 	RateLimit               int               `json:"rate_limit" doc:"Attempts a second; 0 is no limit."`
 	MaxInFlight             int               `json:"max_in_flight" doc:"How many of its requests may be open at once."`
 	AcceptStatuses          []int             `json:"accept_statuses,omitempty" doc:"Statuses that count as delivered, beside the profile's. Left out if there are none."`
+	Batch                   *EndpointBatch    `json:"batch,omitempty" doc:"Set if its deliveries share requests."`
 	Ordering                string            `json:"ordering" enum:"none,endpoint,subject" doc:"Whether a delivery waits for earlier ones: never, for all of the endpoint's, or for those with its subject."`
 	Filter                  string            `json:"filter" doc:"The CEL expression that an event must pass. Empty for none."`
 	FilterError             string            `json:"filter_error" doc:"Why the filter last failed on an event, whose delivery then failed."`
@@ -102,11 +103,18 @@ type EndpointInput struct {
 	RateLimit             *int              `json:"rate_limit,omitempty" nullable:"true" minimum:"0" maximum:"1000000" doc:"Attempts a second; 0 is no limit."`
 	MaxInFlight           *int              `json:"max_in_flight,omitempty" minimum:"1" maximum:"1000" doc:"Open requests; 32 by default."`
 	AcceptStatuses        []int             `json:"accept_statuses,omitzero" nullable:"true" maxItems:"20" doc:"Statuses from 200 to 599 that count as delivered, beside the profile's. No redirect is followed."`
+	Batch                 *EndpointBatch    `json:"batch,omitempty" doc:"Send many events in one request or object; null or an empty object turns that off."`
 	Ordering              *string           `json:"ordering,omitempty" enum:"none,endpoint,subject" doc:"Whether a delivery waits for earlier ones: never, for all of the endpoint's, or for those with its subject."`
 	Filter                *string           `json:"filter,omitempty" nullable:"true" doc:"A CEL expression over event_type, subject, data and headers."`
 	Transform             *string           `json:"transform,omitempty" nullable:"true" doc:"A CEL expression over the same, whose value, as JSON, is the whole body. For a chat service, a string is the message."`
 	Profile               *string           `json:"profile,omitempty" doc:"Only the admin key or a provision key may set it."`
 	CreatedBy             *string           `json:"created_by,omitempty" nullable:"true" doc:"A member's id. Only the admin key or a provision key may set it."`
+}
+
+// EndpointBatch has one signed request, or one object, carry many of an endpoint's events.
+type EndpointBatch struct {
+	MaxEvents int `json:"max_events,omitempty" minimum:"0" maximum:"1000" doc:"The most events in a batch; 0 turns batches off."`
+	MaxWait   int `json:"max_wait,omitempty" minimum:"0" maximum:"300" doc:"Seconds that a new event may wait for its batch to fill. With 0, a batch takes what is waiting."`
 }
 
 // Auth is how Hookline proves itself to a receiver, beside the signature. With both,

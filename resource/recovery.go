@@ -95,6 +95,7 @@ type URLTestInput struct {
 	Auth           *Auth             `json:"auth,omitempty" doc:"Used as an endpoint's is."`
 	Profile        string            `json:"profile,omitempty" doc:"In place of the workspace's. Only the admin key or a provision key may give it."`
 	AcceptStatuses []int             `json:"accept_statuses,omitempty" maxItems:"20" doc:"Statuses that count as delivered, beside the profile's."`
+	Batch          *EndpointBatch    `json:"batch,omitempty" doc:"Sends the test as a batch of one."`
 	Transform      string            `json:"transform,omitempty" doc:"Makes the test's body, as an endpoint's does."`
 }
 

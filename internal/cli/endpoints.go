@@ -92,6 +92,7 @@ func (o output) showEndpoint(e resource.Endpoint, err error) error {
 		"Ordering", d.Ordering,
 		"Rate limit", rate,
 		"Max in flight", strconv.Itoa(d.MaxInFlight),
+		"Batches", batchText(d.Batch),
 		"Also accepts", strings.Trim(fmt.Sprint(d.AcceptStatuses), "[]"),
 		"Last sequence", strconv.FormatInt(d.LastSequence, 10),
 		"Failing since", when(orZero(d.FailingSince)),
@@ -100,6 +101,13 @@ func (o output) showEndpoint(e resource.Endpoint, err error) error {
 		"Previous secret ends", when(orZero(d.PreviousSecretExpiresAt)),
 		"Public key", d.PublicKey,
 		"Signing secret", cmp.Or(shownOnce(d.SigningSecret), secret))...)
+}
+
+func batchText(b *resource.EndpointBatch) string {
+	if b == nil {
+		return ""
+	}
+	return fmt.Sprintf("up to %d events, within %ds", b.MaxEvents, b.MaxWait)
 }
 
 func undelivered(u resource.Undelivered) string {
@@ -149,6 +157,9 @@ type endpointSettings struct {
 	Channels       []string `placeholder:"CHANNEL" help:"Take only the events that share one of these; '' removes them."`
 	AcceptStatuses []int    `placeholder:"STATUS" help:"Statuses that count as delivered, beside the profile's; '' removes them."`
 
+	Batch     *int `placeholder:"N" help:"Send up to this many events in one request; 0 sends each alone."`
+	BatchWait int  `placeholder:"SECONDS" help:"With --batch, how long an event may wait for others. The default is 0."`
+
 	destinationFlags
 	hostFields
 }
@@ -158,6 +169,11 @@ func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
 		Ordering: s.Ordering, AcceptStatuses: s.AcceptStatuses, Channels: s.Channels, UID: s.UID, Metadata: s.metadata(),
 		RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, Profile: s.Profile, Paused: s.Paused, Enabled: s.Enabled}
 	in.Transform = s.Transform
+	if s.Batch != nil {
+		in.Batch = &resource.EndpointBatch{MaxEvents: *s.Batch, MaxWait: s.BatchWait}
+	} else if s.BatchWait != 0 {
+		return in, errors.New("--batch-wait needs --batch")
+	}
 	header, err := parseHeaders(s.Header)
 	if len(s.Header) > 0 {
 		in.Headers = flatten(header)

@@ -55,6 +55,7 @@ func (in inventor) endpoint(origin string, catalog, sources []string) map[string
 	if in.IntN(4) > 0 {
 		e["url"] = strings.Replace(origin, "//", oneOf(in, "//", "//ann:p%40ss@", "//token@"), 1) + oneOf(in, "", "/a%2Fb?x=a b&y=é", "/é")
 		e["accept_statuses"] = oneOf(in, []int{}, []int{410, 302})
+		e["batch"] = oneOf(in, resource.EndpointBatch{}, resource.EndpointBatch{MaxEvents: 5}, resource.EndpointBatch{MaxEvents: 1000, MaxWait: 300})
 		e["headers"] = oneOf(in, map[string]string{}, map[string]string{"x-lower": "a: b", "X-Empty": ""})
 		e["auth"] = oneOf(in, resource.Auth{}, resource.Auth{OAuth2: &resource.OAuth2{TokenURL: origin, ClientID: "a", ClientSecret: "b"}})
 	}

@@ -86,6 +86,10 @@ func endpointEffects(before resource.Endpoint, in resource.EndpointInput) (effec
 	if in.Destination != nil && in.Destination.Type == resource.DestinationFeed && before.Undelivered.Waiting > 0 {
 		effects = append(effects, "The deliveries that are waiting will be dropped. The feed still has them.")
 	}
+	if in.Batch != nil && (in.Batch.MaxEvents > 0) != (before.Batch != nil) {
+		effects = append(effects, "Turning batches on or off changes the body of each request, for waiting deliveries too. "+
+			"Make sure that the receiver expects that.")
+	}
 	if len(in.Channels) > 0 && len(before.Channels) == 0 {
 		effects = append(effects, "With a channel, the endpoint will no longer get the events that are not published to it.")
 	}

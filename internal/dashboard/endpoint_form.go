@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hookline/hookline/internal/auth"
@@ -74,6 +75,13 @@ func endpointFields(e resource.Endpoint) url.Values {
 		fields.Set("subscribe", "all")
 		fields.Del("event_types")
 	}
+	fields.Del("batch")
+	if b := e.Batch; b != nil {
+		fields.Set("batch.max_events", strconv.Itoa(b.MaxEvents))
+		if b.MaxWait > 0 {
+			fields.Set("batch.max_wait", strconv.Itoa(b.MaxWait))
+		}
+	}
 	if e.RateLimit == 0 {
 		fields.Del("rate_limit")
 	}
@@ -136,6 +144,9 @@ func (r *request) endpointInput() (in resource.EndpointInput) {
 			r.refuse(required("url"))
 		}
 	}
+	if r.changed("batch.max_events") || r.changed("batch.max_wait") {
+		in.Batch = r.batch()
+	}
 	if r.text("signing") == "none" {
 		in.GenerateSigningSecret = new(false)
 	}
@@ -147,6 +158,15 @@ func (r *request) endpointInput() (in resource.EndpointInput) {
 		in.Profile = nil
 	}
 	return in
+}
+
+// batch reads the size and the wait of batches. Emptying the size alone turns off those that the endpoint had.
+func (r *request) batch() *resource.EndpointBatch {
+	b := &resource.EndpointBatch{MaxEvents: r.number("batch.max_events", 0)}
+	if b.MaxEvents != 0 || r.changed("batch.max_wait") {
+		b.MaxWait = r.number("batch.max_wait", 0)
+	}
+	return b
 }
 
 func (r *request) subscriptions() []string {
@@ -220,6 +240,7 @@ func testURL(r *request) error {
 		in.Destination, _ = r.chosenDestination()
 		in.EndpointID = r.id()
 	}
+	in.Batch = r.batch()
 	webhook.Set(&in.SigningSecret, typed.SigningSecret)
 	webhook.Set(&in.Transform, typed.Transform)
 	webhook.Set(&in.Profile, typed.Profile)

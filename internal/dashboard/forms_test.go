@@ -87,6 +87,7 @@ func TestRefusedFormKeepsWhatWasTyped(t *testing.T) {
 		{edit, "rate_limit", "-1"},
 		{edit, "max_in_flight", "0"},
 		{edit, "max_in_flight", "1001"},
+		{edit, "batch.max_events", "1001"},
 		{edit, "filter", "data.total >"},
 		{edit, "headers", "no colon"},
 		{edit, "headers", "Host: other"},
@@ -128,11 +129,11 @@ func TestSavingAnEndpointUntouchedChangesNothing(t *testing.T) {
 	created := owner.submit(base+"/new-endpoint", "url", receiver.URL, "headers", "X-Key: a: b\r\n\r\nX-Other: c", "sources", shop.Source,
 		"subscribe", "some", "event_types", "charge.*\r\norder.created", "auth", "oauth2", "token_url", tokens.URL, "client_id", "id", "client_secret", "s3cret",
 		"signing", "own", "signing_secret", signature.NewSecret(), "rate_limit", "7", "max_in_flight", "3", "ordering", "subject",
-		"accept_statuses", "302, 409")
+		"accept_statuses", "302, 409", "batch.max_events", "50", "batch.max_wait", "2")
 	id := strings.TrimSuffix(strings.TrimPrefix(created.want(http.StatusSeeOther).location(), base+"/endpoints/"), "?done=saved")
 	e := endpointOf(t, shop, id)
-	testkit.Equal(t, "the new endpoint", fmt.Sprintln(e.EventTypes, e.Sources, e.AuthKind, e.RateLimit, e.MaxInFlight, e.Ordering, e.AcceptStatuses),
-		"[charge.* order.created] ["+shop.Source+"] oauth2 7 3 subject [302 409]\n")
+	testkit.Equal(t, "the new endpoint", fmt.Sprintln(e.EventTypes, e.Sources, e.AuthKind, e.RateLimit, e.MaxInFlight, e.Ordering, e.AcceptStatuses, e.Batch),
+		"[charge.* order.created] ["+shop.Source+"] oauth2 7 3 subject [302 409] &{50 2}\n")
 	testkit.Check(t, shop.Service.DeleteSource(t.Context(), shop.Scope, shop.Source))
 
 	for _, id := range []string{id, shop.Healthy, shop.Ordered, shop.Disabled, shop.Feed} {

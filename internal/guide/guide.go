@@ -40,6 +40,7 @@ func Write(f Facts) Document {
 		section("disabling", "Disabled endpoints", f.disabling),
 		section("rotation", "Rotating the secret", f.rotation),
 		section("duplicates", "Duplicates and order", f.duplicates),
+		section("batches", "Batches", f.batches),
 		section("troubleshooting", "Troubleshooting", f.troubleshooting),
 	}
 	if len(f.ServiceNotes) > 0 {
@@ -167,6 +168,19 @@ func (f Facts) duplicates(s *Section) {
 			text(", so a gap shows that one is late or was missed."))
 	}
 	s.add(Block{Paragraph: order})
+}
+
+func (f Facts) batches(s *Section) {
+	if f.Profile.Form {
+		s.say("Each request carries one event, since forms cannot be batched.")
+		return
+	}
+	s.say("If you turn on batches for an endpoint, each request carries a list of events, in order, and is signed once. " +
+		"An entry's `body` is what a request of its own would carry.")
+	s.code("json", `{"events":[{"id":"dlv_example","type":"order.paid","sequence":1,"body":{}}]}`)
+	s.item("Skip repeats by each entry's `id`. A retry may bring an event in another batch.")
+	s.item("Your response counts for the whole batch. If you cannot use one event, set it aside and accept the batch.")
+	s.item("Respond with 413 to get smaller batches. An event that gets 413 alone is not retried.")
 }
 
 func (f Facts) troubleshooting(s *Section) {

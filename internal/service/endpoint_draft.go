@@ -64,6 +64,7 @@ func (s *Service) buildEndpoint(scope Scope, draft endpointDraft) (built builtEn
 		checkTransformFits(e, before, p),
 		s.checkSubscriptions(e, p, draft),
 		s.applyDestination(scope.Workspace, e, before, in),
+		s.checkBatch(e, p),
 	)
 	if err != nil {
 		return built, err
@@ -114,6 +115,8 @@ func checkOmissions(before *webhook.Endpoint, draft endpointDraft) error {
 		return webhook.Invalid("rate_limit", `is required, since the endpoint has one; for no limit, give 0`)
 	case len(before.AcceptStatuses) > 0 && in.AcceptStatuses == nil:
 		return webhook.Invalid("accept_statuses", `is required, since the endpoint has some; to remove them, give []`)
+	case before.Batch.On() && in.Batch == nil:
+		return webhook.Invalid("batch", `is required, since the endpoint has one; for a request for each event, give {}`)
 	}
 	return nil
 }

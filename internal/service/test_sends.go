@@ -122,9 +122,9 @@ func (s *Service) TestURL(ctx context.Context, scope Scope, in resource.URLTestI
 		before.Credentials.Destination = saved.Credentials.Destination
 	}
 	given := resource.EndpointInput{URL: &in.URL, Destination: in.Destination,
-		Headers: in.Headers, Auth: in.Auth, AcceptStatuses: in.AcceptStatuses, Transform: &in.Transform}
+		Headers: in.Headers, Auth: in.Auth, AcceptStatuses: in.AcceptStatuses, Batch: in.Batch, Transform: &in.Transform}
 	endpoint.Apply(given)
-	if err := cmp.Or(endpoint.Check(), s.applyDestination(w, endpoint, before, given)); err != nil {
+	if err := cmp.Or(endpoint.Check(), s.applyDestination(w, endpoint, before, given), s.checkBatch(endpoint, p)); err != nil {
 		return out, err
 	}
 	if in.SigningSecret != "" || !p.AllowUnsigned {

@@ -22,3 +22,10 @@ func (b Batch) On() bool { return b.MaxEvents > 0 }
 
 // Wait returns how long a delivery may wait for its batch to fill.
 func (b Batch) Wait() time.Duration { return time.Duration(b.MaxWait) * time.Second }
+
+func (b Batch) check() error {
+	if b.MaxWait > 0 && !b.On() {
+		return Invalid("batch.max_events", "is required for events to wait for a batch")
+	}
+	return nil
+}

@@ -76,6 +76,9 @@ func (e *Endpoint) Apply(in resource.EndpointInput) {
 	if in.AcceptStatuses != nil {
 		e.AcceptStatuses = slices.Compact(slices.Sorted(slices.Values(in.AcceptStatuses)))
 	}
+	if in.Batch != nil {
+		e.Batch = Batch(*in.Batch)
+	}
 	if in.Channels != nil {
 		e.Channels = slices.Compact(slices.Sorted(slices.Values(in.Channels)))
 	}
@@ -100,6 +103,7 @@ func (s *Settings) Check() error {
 		s.EventTypes.Check("event_types"),
 		checkLabels("channels", s.Channels),
 		checkStatuses("accept_statuses", s.AcceptStatuses),
+		s.Batch.check(),
 	)
 }
 
@@ -142,6 +146,9 @@ func (e *Endpoint) Detail() *resource.EndpointDetail {
 	}
 	if e.FeedOnly() {
 		detail.Destination = &resource.Destination{Type: resource.DestinationFeed}
+	}
+	if e.Batch.On() {
+		detail.Batch = new(resource.EndpointBatch(e.Batch))
 	}
 	for name := range e.Credentials.Headers {
 		detail.Headers[name] = Mask

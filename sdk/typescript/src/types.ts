@@ -407,6 +407,8 @@ export interface Endpoint {
   accept_statuses?: Array<number>;
   /** oauth2, certificate, oauth2_certificate for both, or empty. */
   auth_kind: string;
+  /** Set if its deliveries share requests. */
+  batch?: EndpointBatch;
   /** It gets only the events that share one of these. Left out if there are none. */
   channels?: Array<string>;
   /** When it was created. */
@@ -483,11 +485,20 @@ export interface Endpoint {
   url: string;
 }
 
+export interface EndpointBatch {
+  /** The most events in a batch; 0 turns batches off. */
+  max_events?: number;
+  /** Seconds that a new event may wait for its batch to fill. With 0, a batch takes what is waiting. */
+  max_wait?: number;
+}
+
 export interface EndpointInput {
   /** Statuses from 200 to 599 that count as delivered, beside the profile's. No redirect is followed. */
   accept_statuses?: Array<number> | null;
   /** Write-only; null or an empty object removes it. */
   auth?: Auth;
+  /** Send many events in one request or object; null or an empty object turns that off. */
+  batch?: EndpointBatch;
   /** Receive only the events that share one of these. With none, channels make no difference. */
   channels?: Array<string> | null;
   /** A member's id. Only the admin key or a provision key may set it. */
@@ -862,6 +873,8 @@ export interface ImportedEndpoint {
   accept_statuses?: Array<number> | null;
   /** Write-only; null or an empty object removes it. */
   auth?: Auth;
+  /** Send many events in one request or object; null or an empty object turns that off. */
+  batch?: EndpointBatch;
   /** Receive only the events that share one of these. With none, channels make no difference. */
   channels?: Array<string> | null;
   /** A member's id. Only the admin key or a provision key may set it. */
@@ -1648,6 +1661,8 @@ export interface URLTestInput {
   accept_statuses?: Array<number>;
   /** Used as an endpoint's is. */
   auth?: Auth;
+  /** Sends the test as a batch of one. */
+  batch?: EndpointBatch;
   /** In place of a URL. */
   destination?: Destination;
   /** The endpoint whose stored secrets a **** in the destination stands for. */

@@ -411,6 +411,8 @@ class Endpoint(TypedDict):
     """Statuses that count as delivered, beside the profile's. Left out if there are none."""
     auth_kind: str
     """oauth2, certificate, oauth2_certificate for both, or empty."""
+    batch: NotRequired["EndpointBatch"]
+    """Set if its deliveries share requests."""
     channels: NotRequired[list[str]]
     """It gets only the events that share one of these. Left out if there are none."""
     created_at: str
@@ -487,11 +489,20 @@ class Endpoint(TypedDict):
     """Any password is masked. Empty for an endpoint that has a destination."""
 
 
+class EndpointBatch(TypedDict):
+    max_events: NotRequired[int]
+    """The most events in a batch; 0 turns batches off."""
+    max_wait: NotRequired[int]
+    """Seconds that a new event may wait for its batch to fill. With 0, a batch takes what is waiting."""
+
+
 class EndpointInput(TypedDict):
     accept_statuses: NotRequired[list[int] | None]
     """Statuses from 200 to 599 that count as delivered, beside the profile's. No redirect is followed."""
     auth: NotRequired["Auth"]
     """Write-only; null or an empty object removes it."""
+    batch: NotRequired["EndpointBatch"]
+    """Send many events in one request or object; null or an empty object turns that off."""
     channels: NotRequired[list[str] | None]
     """Receive only the events that share one of these. With none, channels make no difference."""
     created_by: NotRequired[str | None]
@@ -866,6 +877,8 @@ class ImportedEndpoint(TypedDict):
     """Statuses from 200 to 599 that count as delivered, beside the profile's. No redirect is followed."""
     auth: NotRequired["Auth"]
     """Write-only; null or an empty object removes it."""
+    batch: NotRequired["EndpointBatch"]
+    """Send many events in one request or object; null or an empty object turns that off."""
     channels: NotRequired[list[str] | None]
     """Receive only the events that share one of these. With none, channels make no difference."""
     created_by: NotRequired[str | None]
@@ -1652,6 +1665,8 @@ class URLTestInput(TypedDict):
     """Statuses that count as delivered, beside the profile's."""
     auth: NotRequired["Auth"]
     """Used as an endpoint's is."""
+    batch: NotRequired["EndpointBatch"]
+    """Sends the test as a batch of one."""
     destination: NotRequired["Destination"]
     """In place of a URL."""
     endpoint_id: NotRequired[str]
