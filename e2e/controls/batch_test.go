@@ -109,6 +109,15 @@ func TestBatches(t *testing.T) {
 		testkit.Equal(t, "the large one", []any{failed.Sequence, failed.Attempts, failed.LastResult.Cause}, []any{int64(17), 1, "too_large"})
 		testkit.Equal(t, "the others", slices.Concat(receiver.take()...), []int{16, 18, 19})
 
+		r.patch(resource.EndpointInput{Paused: new(true), Transform: new(`{"sequence": 100 + int(data)}`)})
+		for _, data := range []string{"1", `"no number"`, "3"} {
+			publishData(data)
+		}
+		r.patch(resource.EndpointInput{Paused: new(false), Transform: new("")})
+		r.WaitDeliveries("acme", resource.Delivered, 20)
+		r.WaitDeliveries("acme", resource.Failed, 2)
+		testkit.Equal(t, "a batch in which one transform fails", fmt.Sprint(receiver.take()), "[[101 103]]")
+
 		test := testkit.Must(r.Client.TestEndpoint(t.Context(), "acme", r.endpoint))(t)
 		requests := r.receiver.Requests()
 		if last := string(requests[len(requests)-1].Body); !test.Delivered || !strings.HasPrefix(last, `{"events":[`) {

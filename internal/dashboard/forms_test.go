@@ -87,7 +87,7 @@ func TestRefusedFormKeepsWhatWasTyped(t *testing.T) {
 		{edit, "rate_limit", "-1"},
 		{edit, "max_in_flight", "0"},
 		{edit, "max_in_flight", "1001"},
-		{edit, "batch.max_events", "1001"},
+		{edit, "batch.max_wait", "301"},
 		{edit, "filter", "data.total >"},
 		{edit, "headers", "no colon"},
 		{edit, "headers", "Host: other"},

@@ -60,6 +60,9 @@ func (r *request) fault() (name, wrong string, predicate bool) {
 	path := fieldPath.FindStringSubmatch(member)
 	name, part := path[1], path[3]
 	wrong = strings.TrimPrefix(p.Detail, p.Member+": ")
+	if r.labels[p.Member] != "" { // A field within an object has a control of its own.
+		name, part = p.Member, ""
+	}
 	if inner, rest, _ := strings.Cut(wrong, ": "); rest != "" && r.labels[inner] != "" {
 		name, wrong = inner, rest
 	}

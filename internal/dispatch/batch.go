@@ -71,29 +71,15 @@ func (d *Dispatcher) pack(
 		expected += groupBytes(member)
 	}
 	body = newBatchBody(expected)
-	packed = make([]attempt, 0, len(members))
-	closed := false
-	for _, member := range members {
-		if closed {
-			report.unsent = append(report.unsent, member.ID)
-			continue
-		}
-		a := newAttempt(route, member.Delivery)
-		switch err := fault.Catch(func() error { return d.prepare(ctx, route, &a) }); {
-		case err != nil || !a.ready:
-			d.conclude(ctx, route, &a, err)
-			report.results = append(report.results, a.result)
-			closed = err != nil && route.ordered() // The rest must not overtake one that is put off.
-		case body.add(&a):
-			a.body = nil
-			packed = append(packed, a)
-			bytes += groupBytes(member)
-		default: // The bodies are larger than their data suggested.
-			closed = true
+	packed = d.prepareGroup(ctx, route, members, report, func(a *attempt) bool {
+		if !body.add(a) { // The bodies are larger than their data suggested.
 			report.limit = bytes
-			report.unsent = append(report.unsent, member.ID)
+			return false
 		}
-	}
+		a.body = nil
+		bytes += groupBytes(store.Queued{Size: len(a.delivery.Event.Data)})
+		return true
+	})
 	return body, packed, bytes
 }
 

@@ -166,9 +166,9 @@ func (b *budget) roomFor(tenant share.Tenant, d store.Queued) room {
 	return b.roomOf(tenant, size)
 }
 
-// roomForGroup returns what a group's request will hold: the payloads, and a copy of each in a body.
+// roomForGroup returns what a group's request will hold: the payloads, and the bodies that are made of them.
 func (b *budget) roomForGroup(tenant share.Tenant, g group) room {
-	return b.roomOf(tenant, 2*g.bytes+g.growth+int64(g.count)*deliveryOverhead)
+	return b.roomOf(tenant, g.bytes+g.bodies+int64(g.count)*deliveryOverhead)
 }
 
 func (b *budget) roomOf(tenant share.Tenant, size int64) room {

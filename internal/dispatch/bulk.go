@@ -14,16 +14,7 @@ import (
 
 // deliverBulk is deliver for several deliveries, each of which is a message of its own in one call to their service.
 func (d *Dispatcher) deliverBulk(ctx context.Context, route Route, members []store.Queued) (report groupReport) {
-	ready := make([]attempt, 0, len(members))
-	for _, member := range members {
-		a := newAttempt(route, member.Delivery)
-		report.results = append(report.results, a.result)
-		if err := fault.Catch(func() error { return d.prepare(ctx, route, &a) }); err == nil && a.ready {
-			ready = append(ready, a)
-		} else {
-			d.conclude(ctx, route, &a, err)
-		}
-	}
+	ready := d.prepareGroup(ctx, route, members, &report, func(*attempt) bool { return true })
 	if len(ready) == 0 {
 		return report
 	}
@@ -34,6 +25,7 @@ func (d *Dispatcher) deliverBulk(ctx context.Context, route Route, members []sto
 			errs[i] = err
 		}
 		d.conclude(ctx, route, &ready[i], errs[i])
+		report.results = append(report.results, ready[i].result)
 	}
 	return report
 }

@@ -1,8 +1,10 @@
 package dispatch
 
 import (
+	"context"
 	"time"
 
+	"github.com/hookline/hookline/internal/fault"
 	"github.com/hookline/hookline/internal/store"
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -15,11 +17,20 @@ const (
 	// maxUnderWay is how many deliveries a lane may have in groups that are open or unrecorded, before it starts
 	// no more. It bounds the lane's searches, and what a crash makes it send again.
 	maxUnderWay = 2048
+	// maxPreparing is how long a group may spend on its payloads, filters and transforms before it goes without the rest.
+	maxPreparing = time.Second
 	// limitMemory is how long a lane keeps to the size of batch that it has had to learn.
 	limitMemory = 10 * time.Minute
 )
 
 func groupBytes(d store.Queued) int64 { return int64(d.Size) + groupOverhead }
+
+func bodyBytes(d store.Queued) int64 {
+	if d.Transform != 0 {
+		return int64(webhook.MaxTransformed(d.Size)) + groupOverhead
+	}
+	return groupBytes(d)
+}
 
 // grouping is what a lane remembers between groups.
 type grouping struct {
@@ -35,10 +46,9 @@ type grouping struct {
 // group describes the deliveries at the front of the queue that can go together.
 type group struct {
 	count int
-	bytes int64
-	// growth is how much larger than their data transforms may make the bodies.
-	growth int64
-	full   bool
+	// bytes is the likely size of its request. bodies is the most that its members' bodies can come to.
+	bytes, bodies int64
+	full          bool
 	// dueAt is when the first of them has waited long enough for company.
 	dueAt time.Time
 }
@@ -69,7 +79,12 @@ func (l *lane) nextGroup() (g group) {
 	}
 	for _, h := range l.queue.items {
 		line, inLine := l.lineOf(h)
-		if g.count > 0 && (g.bytes+groupBytes(h.waiting) > limit || inLine && lines[line]) {
+		bytes := g.bytes + groupBytes(h.waiting)
+		bodies := g.bodies + bodyBytes(h.waiting)
+		if l.route.batched() { // Packing stops at the limit, whatever the transforms make.
+			bodies = max(min(bodies, limit), g.bodies, bodyBytes(h.waiting))
+		}
+		if g.count > 0 && (max(bytes, bodies) > limit || inLine && lines[line]) {
 			g.full = true
 			break
 		}
@@ -80,10 +95,8 @@ func (l *lane) nextGroup() (g group) {
 			g.dueAt = dueAt
 		}
 		g.count++
-		g.bytes += groupBytes(h.waiting)
-		if h.waiting.Transform != 0 {
-			g.growth += int64(webhook.MaxTransformed(h.waiting.Size) - h.waiting.Size)
-		}
+		g.bytes = bytes
+		g.bodies = bodies
 		if g.full = g.count == most; g.full {
 			break
 		}
@@ -131,6 +144,40 @@ func (l *lane) startGroup(count int, room room) {
 		l.account.freed.Raise()
 		l.mailbox.reported(report)
 	})
+}
+
+// prepareGroup prepares the members in turn, and offers take each that has something to send. It stops at one that
+// is refused or put off, which the rest must not overtake. Those that it does not return are in the report.
+func (d *Dispatcher) prepareGroup(
+	ctx context.Context, route Route, members []store.Queued, report *groupReport, take func(*attempt) bool,
+) []attempt {
+	taken := make([]attempt, 0, len(members))
+	began := time.Now()
+	for i, member := range members {
+		a := newAttempt(route, member.Delivery)
+		err := fault.Catch(func() error { return d.prepare(ctx, route, &a) })
+		switch {
+		case err != nil || !a.ready:
+			d.conclude(ctx, route, &a, err)
+			report.results = append(report.results, a.result)
+		case take(&a):
+			taken = append(taken, a)
+		default:
+			report.giveBack(members[i:])
+			return taken
+		}
+		if err != nil || time.Since(began) > maxPreparing {
+			report.giveBack(members[i+1:])
+			break
+		}
+	}
+	return taken
+}
+
+func (r *groupReport) giveBack(members []store.Queued) {
+	for _, member := range members {
+		r.unsent = append(r.unsent, member.ID)
+	}
 }
 
 // settleGroup passes a group's results to the store. The lane learns from the request once, not from each of them.
