@@ -93,6 +93,6 @@ func drain(b *testing.B, n *testkit.Node, workspace string, in resource.Endpoint
 	}
 	testkit.Eventually(b, "every delivery is recorded", func() bool { return undelivered() == resource.Undelivered{} })
 	took := time.Since(began)
-	testkit.Equal(b, "events received", received.Load(), events)
+	testkit.Equal(b, "events received", received.Load(), int64(events))
 	return float64(events) / took.Seconds()
 }
