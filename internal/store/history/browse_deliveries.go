@@ -147,7 +147,8 @@ func hasAttempt(s *logScan, f webhook.AttemptFilter) string {
 	if f.Class != nil {
 		conditions += s.bind(` AND a.status_code >= %s AND a.status_code < %s`, *f.Class, *f.Class+100)
 	}
-	inTable := `EXISTS (SELECT 1 FROM hookline.attempts a WHERE a.delivery = deliveries.id` + conditions + `)`
+	// Given EXISTS, PostgreSQL may first read the whole table into a hash.
+	inTable := `(SELECT 1 FROM hookline.attempts a WHERE a.delivery = deliveries.id` + conditions + ` LIMIT 1) IS NOT NULL`
 	if f.Failed {
 		return `attempts > 0 AND ` + inTable
 	}

@@ -157,7 +157,12 @@ func (s *logScan) search(c sqldb.Conn, q logQuery, limit int) ([]webhook.Cursor,
 	if q.narrow != nil {
 		q.narrow(s)
 	}
-	places, err := s.run(c, s.bind("%s", limit))
+	format := "%s"
+	if s.name == queueIndex.name {
+		// PostgreSQL expects far too few rows here, and would fetch and sort them all if it knew that the limit is as many.
+		format = "(SELECT CAST(%s AS BIGINT))"
+	}
+	places, err := s.run(c, s.bind(format, limit))
 	return places[:min(len(places), limit)], err
 }
 
