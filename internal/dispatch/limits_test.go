@@ -57,7 +57,7 @@ func TestWidthStaysWithinItsBounds(t *testing.T) {
 
 func TestNoSecondExceedsTheRate(t *testing.T) {
 	for _, perSecond := range []int{1, 2, 7, 20, 99, 100, 101, 1000, 5000} {
-		limiter, start := newLimiter(perSecond, false), time.Now()
+		limiter, start := newLimiter(float64(perSecond), false), time.Now()
 		var sent []time.Duration
 		for at := time.Duration(0); at < 10*time.Second; at += time.Millisecond {
 			for limiter.AllowN(start.Add(at), 1) {
