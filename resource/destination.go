@@ -34,7 +34,7 @@ type Destination struct {
 	AccessKeyID     string `json:"access_key_id,omitempty" doc:"The id of an AWS access key."`
 	SecretAccessKey string `json:"secret_access_key,omitempty" doc:"That key's secret."`
 	RoleARN         string `json:"role_arn,omitempty" doc:"An IAM role to assume, in place of an access key."`
-	ExternalID      string `json:"external_id,omitempty" doc:"What the role's trust policy must require. Hookline sets it for the workspace."`
+	ExternalID      string `json:"external_id,omitempty" doc:"What the role's trust policy must require. The server sets it for the workspace."`
 
 	Brokers       []string `json:"brokers,omitempty" doc:"Kafka brokers, each as host:port."`
 	TLS           *bool    `json:"tls,omitempty" doc:"False connects without TLS, which only a network that the operator has allowed may do."`
@@ -69,7 +69,7 @@ type DestinationKind struct {
 	Summary string             `json:"summary" doc:"What arrives."`
 	Fields  []DestinationField `json:"fields" doc:"The fields that it takes, in the order of a form."`
 	Guide   []string           `json:"guide" doc:"Paragraphs on a message's layout, verifying it, and the service's limits."`
-	Rights  string             `json:"rights" doc:"The least that Hookline must be granted, in words."`
+	Rights  string             `json:"rights" doc:"The least that must be granted at the service, in words."`
 	Policy  string             `json:"policy" doc:"A document or a command that grants it, if the service has one."`
 	Signed  bool               `json:"signed" doc:"Its messages carry a signature."`
 	Batches bool               `json:"batches" doc:"It takes an endpoint's batch setting."`
