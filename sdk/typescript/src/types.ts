@@ -313,7 +313,7 @@ export interface Destination {
   endpoint?: string;
   /** The RabbitMQ exchange. Empty for the default one. For rabbitmq. */
   exchange?: string;
-  /** What the role's trust policy must require. Hookline sets it for the workspace. */
+  /** What the role's trust policy must require. The server sets it for the workspace. */
   external_id?: string;
   /** That user's password. For kafka. Write-only in kafka. */
   password?: string;
@@ -383,7 +383,7 @@ export interface DestinationKind {
   offered: boolean;
   /** A document or a command that grants it, if the service has one. */
   policy: string;
-  /** The least that Hookline must be granted, in words. */
+  /** The least that must be granted at the service, in words. */
   rights: string;
   /** Its messages carry a signature. */
   signed: boolean;

@@ -318,7 +318,7 @@ class Destination(TypedDict):
     exchange: NotRequired[str]
     """The RabbitMQ exchange. Empty for the default one. For rabbitmq."""
     external_id: NotRequired[str]
-    """What the role's trust policy must require. Hookline sets it for the workspace."""
+    """What the role's trust policy must require. The server sets it for the workspace."""
     password: NotRequired[str]
     """That user's password. For kafka. Write-only in kafka."""
     prefix: NotRequired[str]
@@ -388,7 +388,7 @@ class DestinationKind(TypedDict):
     policy: str
     """A document or a command that grants it, if the service has one."""
     rights: str
-    """The least that Hookline must be granted, in words."""
+    """The least that must be granted at the service, in words."""
     signed: bool
     """Its messages carry a signature."""
     summary: str
