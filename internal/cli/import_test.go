@@ -140,11 +140,14 @@ func TestReleaseResumesOnlyWhatTheImportPaused(t *testing.T) {
 
 func TestRepeatedImportRemovesWhatTheFileNoLongerHas(t *testing.T) {
 	eachEngine(t, func(t *testing.T, s rig, receiver *testkit.Receiver) {
-		narrow := `,"event_types":["a"],"filter":"data.ok == true","headers":{"X-Key":"hush"}`
+		narrow := `,"event_types":["a"],"filter":"data.ok == true","transform":"[data]","headers":{"X-Key":"hush"}`
 		s.pipe(oldEndpoint("main", receiver.URL, narrow), "import", "-").wants(0)
+		s.Publish("acme", "a", `{"ok":true}`)
+		testkit.Equal(t, "the body", string(receiver.Wait(1)[0].Body), `[{"ok":true}]`)
+		s.run("endpoints", "update", "acme", "main", "--transform", "[data]").wants(0, "[data]")
 		s.pipe(oldEndpoint("main", receiver.URL, `,"filter":null`), "import", "-").wants(0, "1 updated")
 		e := s.endpoint("main")
-		testkit.Equal(t, "what is left", []any{e.EventTypes, e.Filter, len(e.Headers)}, []any{[]string{"*"}, "", 0})
+		testkit.Equal(t, "what is left", []any{e.EventTypes, e.Filter, e.Transform, len(e.Headers)}, []any{[]string{"*"}, "", "", 0})
 	})
 }
 

@@ -201,5 +201,6 @@ func (f Facts) troubleshooting(s *Section) {
 	t.explain("401 or 403", "Exempt the route from sign-in, CSRF and bot checks. The signature authenticates the request.")
 	t.explain("TLS error", "Serve a current certificate for the URL's host, with its intermediate certificates.")
 	t.explain("Blocked address", "The host must resolve to a public address. To reach your own computer, use a tunnel.")
+	t.explain("The body has another shape", "The endpoint has a transform, whose value is the whole body.")
 	t.explain("Nothing in the log", "The endpoint's event types and filter must match the event.")
 }
