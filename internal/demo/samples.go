@@ -49,7 +49,7 @@ var customers = []customer{
 	{"northwind", "Northwind Traders", "timestamped", []endpoint{
 		{id: "billing", description: "Billing service", subscription: "*", statuses: healthy},
 		{id: "ledger", description: "Ledger: gets each event in a shape of its own", subscription: "*", statuses: healthy,
-			transform: `{"event": event_type, "ref": subject, "cents": int((has(data.total) ? data.total : data.amount) * 100 + 0.5)}`},
+			transform: `{"event": event_type, "ref": subject, "cents": int((has(data.total) ? data.total : data.amount) * 100.0 + 0.5)}`},
 	}},
 	{"globex", "Globex", "flat", []endpoint{{id: "backend", description: "Main backend", subscription: "*", statuses: healthy}}},
 	{"initech", "Initech", "simple", []endpoint{{id: "chat", description: "Chat notifications", subscription: "*", statuses: healthy}}},
