@@ -15,8 +15,12 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-// rabbitLinger is how long a batch waits for more messages.
-const rabbitLinger = 5 * time.Millisecond
+const (
+	// rabbitLinger is how long a batch waits for more messages.
+	rabbitLinger = 5 * time.Millisecond
+	// rabbitPrefetch lets the broker send the next batches while one is being committed.
+	rabbitPrefetch = 3 * batchMessages
+)
 
 var rabbitType = brokerType{
 	required: []string{"url", "queue"},
@@ -105,7 +109,7 @@ func (q rabbitQueue) subscribe(connection *amqp.Connection, socket *rationedSock
 		return nil, err
 	}
 	s := &subscription{socket: socket, closes: channel.NotifyClose(make(chan *amqp.Error, 1))}
-	if err := channel.Qos(batchMessages, 0, false); err != nil {
+	if err := channel.Qos(rabbitPrefetch, 0, false); err != nil {
 		return nil, err
 	}
 	s.deliveries, err = channel.Consume(q.name, "", false, false, false, false, nil)
