@@ -1,6 +1,7 @@
 package destinations
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/hookline/hookline/internal/testkit/awstest"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
+	"github.com/hookline/hookline/signature"
 )
 
 func atAWS(p awstest.Place) place {
@@ -67,4 +69,23 @@ func TestARoleNeedsTheOperatorsKeyAndTheWorkspacesID(t *testing.T) {
 	}
 	testkit.Equal(t, "connections", len(s.Network.Dialed()), 0)
 	testkit.Equal(t, "the log shows the operator's secret", s.Log.Contains(secret), false)
+}
+
+func TestABatchIsOneObject(t *testing.T) {
+	t.Parallel()
+	bucket := newS3Bucket(t)
+	bucket.endpoint.Batch = &resource.EndpointBatch{MaxEvents: 3, MaxWait: 60}
+	r := newRig(t, testkit.SQLite(t).Start().Node, "acme", bucket)
+	numbers := r.publish(6)
+	r.awaitAllDelivered()
+
+	verifier := signature.Verifier{Scheme: signature.Standard, Secrets: []string{r.created.SigningSecret}}
+	var batches [][]int
+	for _, object := range r.receive() {
+		testkit.Check(t, verifier.Verify(object.header, object.body))
+		var batch struct{ Events []struct{ Sequence int } }
+		testkit.Check(t, json.Unmarshal(object.body, &batch))
+		batches = append(batches, webhook.Map(batch.Events, func(e struct{ Sequence int }) int { return e.Sequence }))
+	}
+	testkit.Equal(t, "the objects, in order of key", batches, [][]int{numbers[:3], numbers[3:]})
 }
