@@ -21,7 +21,8 @@ func (Sender) Describe() destination.Description {
 		Fields: []destination.Field{
 			{
 				Name: "url", Label: "Broker URL", Required: true, Secret: true, Routes: true,
-				Help:    "With the user, the password and the virtual host. amqp:// works only within a network that the operator has allowed.",
+				Help: "With the user, the password and the virtual host. " +
+					"amqp:// works only within a network that the operator has allowed.",
 				Example: "amqps://user:password@rabbit.example.com/vhost",
 			},
 			{
