@@ -21,6 +21,14 @@ groups:
         labels: {severity: page}
         annotations:
           summary: "{{ $labels.instance }} gets no answer from its DNS resolver, so deliveries wait."
+      - alert: HooklineCertificateExpires
+        # Lower this for certificates that last under a month.
+        expr: hookline_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 15m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} has no certificate, or one with under a week left."
+          description: Its log says why a new one was not loaded or issued.
       - alert: HooklineRefusesPublishes
         expr: sum(rate(hookline_publishes_refused_total{status=~"5.."}[5m])) > 0
         for: 10m

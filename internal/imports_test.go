@@ -19,6 +19,7 @@ const module = "github.com/hookline/hookline/"
 var layers = [][]string{
 	// These know nothing of the server.
 	{"resource", "signature", "brand", "clock", "fault", "jsonenc", "keyring", "mailer", "openapi", "openid", "pattern", "typo", "wake"},
+	{"textfile"},
 	{"awsapi", "client", "receive", "reference"},
 
 	// The domain's types and rules.
@@ -27,11 +28,12 @@ var layers = [][]string{
 	{"config", "export", "expression", "fromsvix", "guide"},
 
 	// Storing and sending.
-	{"sqldb", "egress", "peer", "telemetry"},
+	{"sqldb", "certificate", "egress", "peer", "telemetry"},
 	{"store", "destination"},
 	{"store/accounts", "store/history", "store/prune", "store/refusals", "store/rekey", "store/remask", "store/transfer"},
 	{"store/broadcasts"},
 	{"store/catchup", "store/erasure", "store/eventtypes", "store/mailqueue", "store/responses", "store/sources", "store/throttle"},
+	{"store/acmecache"},
 	{"destination/rest"},
 	{"destination/pubsub", "destination/servicebus"},
 	{"destination/aws"},

@@ -87,7 +87,8 @@ func TestMisspeltVariableStopsEveryCommandThatTakesSettings(t *testing.T) {
 	}
 	for name, meant := range map[string]string{
 		"HOOKLINE_ENCRYPTION_KEY": "HOOKLINE_ENCRYPTION_KEYS", "HOOKLINE_DTAA": "HOOKLINE_DATA", "HOOKLINE_ADMINKEY": "HOOKLINE_ADMIN_KEY",
-		"HOOKLIN_LISTEN": "HOOKLINE_LISTEN", "HOOKLINE_DATA_DIR": "HOOKLINE_DATA", "HOOKLINE_ADMIN_KEY_FILE": "HOOKLINE_ADMIN_KEY",
+		"HOOKLIN_LISTEN": "HOOKLINE_LISTEN", "HOOKLINE_DATA_DIR": "HOOKLINE_DATA", "HOOKLINE_TLS_KEY_FILE": "HOOKLINE_TLS_KEY",
+		"HOOKLINE_ADMIN_KEY_PATH": "HOOKLINE_ADMIN_KEY_FILE", "HOOKLINE_ENCRYPTION_KEY_FILE": "HOOKLINE_ENCRYPTION_KEYS_FILE",
 	} {
 		c := testkit.Spawn(t, []string{name + "=x"}, "config", "check")
 		if code := c.Wait(); code != 2 || !c.Stderr.Contains(name+" is not a setting; did you mean "+meant+"?") {

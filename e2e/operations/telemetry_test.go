@@ -97,8 +97,9 @@ func TestAlertsAndDocsNameRealMetrics(t *testing.T) {
 	}
 	// Only a server with an intake has its metrics. The server's resolver does not know this name.
 	const intake = `intakes: {a: {type: rabbitmq, queue: q, url: "amqp://u:p@broker.test"}}`
-	scraped := testkit.SQLite(t).Start(testkit.YAML(intake)).Call(http.MethodGet, "/metrics", "").Body
-	for _, file := range []string{"../../docs/alerts.yml", "../../docs/reference/metrics.md"} {
+	https, _ := testkit.HTTPS(t)
+	scraped := testkit.SQLite(t).Start(https, testkit.YAML(intake)).Call(http.MethodGet, "/metrics", "").Body
+	for _, file := range []string{"../../docs/alerts.yml", "../../docs/grafana.json", "../../docs/reference/metrics.md"} {
 		names := regexp.MustCompile(`\b(hookline|process|go)_\w+`).FindAllString(string(testkit.Must(os.ReadFile(file))(t)), -1)
 		if len(names) == 0 {
 			t.Errorf("%s names no metric", file)

@@ -56,7 +56,7 @@ func (a *API) admitInbound(w http.ResponseWriter, r *http.Request, handler *rece
 	r, release, err := a.gate.Inbound.Reserve(ctx, w, r, handler.MaxBodyBytes)
 	switch {
 	case webhook.HasStatus(err, http.StatusRequestEntityTooLarge):
-		gate.LeaveUnread(w) // The handler refuses it, in the form that its provider expects.
+		gate.LeaveUnread(w, r) // The handler refuses it, in the form that its provider expects.
 	case err != nil:
 		return err
 	default:
@@ -81,7 +81,7 @@ func (a *API) refuseInbound(w http.ResponseWriter, r *http.Request, handler *rec
 	}
 	handler.OnRefusal(r, *refusal)
 	a.gate.DelayRefusal(w, r, err)
-	gate.LeaveUnread(w)
+	gate.LeaveUnread(w, r)
 	webhook.SetRetryAfter(w.Header(), problem)
 	refusal.ServeHTTP(w, r)
 }

@@ -27,7 +27,7 @@ func (a *Authority) LinkOrigin(r *http.Request) (string, error) {
 	return origin, nil
 }
 
-// origin returns the scheme and host at which the client reached the server, which itself speaks plain HTTP.
+// origin returns the scheme and host at which the client reached the server.
 // It is not certain when the request claims HTTPS and no trusted proxy says so.
 func (a *Authority) origin(r *http.Request) (origin string, certain bool) {
 	if a.config.PublicURL != "" {
@@ -37,6 +37,9 @@ func (a *Authority) origin(r *http.Request) (origin string, certain bool) {
 	host := r.Host
 	if trusted {
 		host = cmp.Or(outermost(r, "X-Forwarded-Host"), host)
+	}
+	if r.TLS != nil {
+		return "https://" + host, true
 	}
 	if !ClaimsHTTPS(r) {
 		return "http://" + host, true

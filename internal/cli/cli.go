@@ -30,6 +30,7 @@ type commands struct {
 	Demo        demoCommand        `cmd:"" group:"server" help:"Run a throwaway server with sample receivers and traffic."`
 	Serve       serveCommand       `cmd:"" group:"server" help:"Run the server."`
 	Config      configCommand      `cmd:"" group:"server" help:"Check the server's settings."`
+	Health      healthCommand      `cmd:"" group:"server" help:"Ask the server on this machine whether it is ready."`
 	Backup      backupCommand      `cmd:"" group:"server" help:"Copy a SQLite installation, which may be running."`
 	Deletions   deletionsCommand   `cmd:"" group:"server" help:"List what was revoked or deleted since a backup, to repeat it after a restore."`
 	Compact     compactCommand     `cmd:"" group:"server" help:"Shrink the file of a stopped SQLite installation."`
@@ -69,6 +70,7 @@ func newParser(terminal Terminal, options ...kong.Option) *kong.Kong {
 		kong.Groups{"server": "Run a server:", "remote": "Call a running server:", "local": "Work without one:"},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.DefaultEnvars(config.EnvPrefix), kong.PostBuild(limitVariables),
+		kong.Resolvers(kong.ResolverFunc(config.ResolveSecretFile)),
 		kong.Writers(terminal.Out, terminal.Err), kong.Bind(terminal))...)
 }
 
@@ -91,7 +93,8 @@ func Run(ctx context.Context, args []string, terminal Terminal) int {
 	}
 	code, advice := classify(err)
 	if code == exitDenied && hidesAdminKey(args) {
-		advice = "The key came from HOOKLINE_KEY, which outranks HOOKLINE_ADMIN_KEY. To use the admin key, run: unset HOOKLINE_KEY"
+		advice = "The key came from HOOKLINE_KEY, which outranks HOOKLINE_ADMIN_KEY. " +
+			"To use the admin key, run: unset HOOKLINE_KEY HOOKLINE_KEY_FILE"
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		code = exitInterrupted

@@ -55,7 +55,8 @@ func rehearse(ctx context.Context, settings config.Config) error {
 	settings.Data = dir
 	settings.DatabaseURL = ""
 	settings.OTLPEndpoint = ""
-	settings.Intakes = nil // It would take real messages, and throw them away with its database.
+	settings.ACME = config.ACME{} // It would order a real certificate.
+	settings.Intakes = nil        // It would take real messages, and throw them away with its database.
 	settings.DatabaseSchema = config.DefaultSchema
 	settings.Listen = "127.0.0.1:0"
 	settings.AdminKey = rand.Text()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
@@ -49,6 +50,10 @@ func classify(err error) (code int, advice string) {
 			command = parse.Context.Selected().FullPath()
 		}
 		return exitUsage, fmt.Sprintf("See %q.", command+" --help")
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return exitFailed, "--url must have a name that the certificate is for. " +
+			"To trust a private authority, give --ca-file or set HOOKLINE_CA_FILE."
 	}
 	const checkURL = "Is the server running? --url or HOOKLINE_URL says where it is."
 	if _, ok := errors.AsType[*url.Error](err); ok {

@@ -29,7 +29,7 @@ type previewCommand struct {
 	At        moment `group:"Event" placeholder:"TIME" help:"When it is published and sent; now by default."`
 	Attempt   uint16 `group:"Event" default:"1" help:"The attempt's number."`
 	URL       string `group:"Event" default:"https://example.com/webhooks" help:"The endpoint's URL."`
-	Secret    string `short:"s" env:"HOOKLINE_SECRET" placeholder:"SECRET" help:"Sign with this secret or private key, instead of a made-up one."`
+	Secret    string `short:"s" env:"HOOKLINE_SECRET" placeholder:"SECRET" secret:"" help:"Sign with this secret or private key, instead of a made-up one."`
 
 	profileSource
 	output

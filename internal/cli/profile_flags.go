@@ -43,7 +43,7 @@ func (s profileSource) load(name string) (*profile.Profile, profile.Set, error) 
 
 // receiving is the flags of a command that checks signatures.
 type receiving struct {
-	Secret  []string `short:"s" sep:"none" env:"HOOKLINE_SECRET" placeholder:"SECRET" help:"The endpoint's signing secret, or its public key. May be given twice, during a rotation."`
+	Secret  []string `short:"s" sep:"none" env:"HOOKLINE_SECRET" placeholder:"SECRET" secret:"" help:"The endpoint's signing secret, or its public key. May be given twice, during a rotation."`
 	URL     string   `placeholder:"URL" help:"The endpoint's URL, for a profile that signs it."`
 	Profile string   `short:"p" placeholder:"NAME" help:"The endpoint's profile, if it is not the default."`
 

@@ -35,9 +35,10 @@ func limitVariables(parser *kong.Kong) error {
 	return nil
 }
 
+// isSetButEmpty spares a variable that has a file, whose name kong would forget along with its own.
 func isSetButEmpty(variable string) bool {
 	value, set := os.LookupEnv(variable)
-	return set && value == ""
+	return set && value == "" && os.Getenv(variable+config.FileSuffix) == ""
 }
 
 // checkVariables keeps a command that takes the server's settings from running with a misspelt one.
@@ -50,7 +51,7 @@ func checkVariables(command *kong.Context, terminal Terminal) error {
 	known := settings.IntakeVariables()
 	for node := range nodes(command.Model.Node) {
 		for _, flag := range node.Flags {
-			known = append(known, flag.Envs...)
+			known = slices.Concat(known, flag.Envs, config.FileVariables(flag))
 		}
 	}
 	unknown, err := config.CheckVariables(known)

@@ -8,8 +8,8 @@ import (
 
 // AWS is the identity with which the server assumes customers' IAM roles.
 type AWS struct {
-	AccessKeyID     string `placeholder:"ID" help:"An IAM user's access key, with which to assume customers' roles. It goes to AWS's STS alone."`
-	SecretAccessKey string `placeholder:"SECRET" help:"That key's secret."`
+	AccessKeyID     string `placeholder:"ID" secret:"" help:"An IAM user's access key, with which to assume customers' roles. It goes to AWS's STS alone."`
+	SecretAccessKey string `placeholder:"SECRET" secret:"" help:"That key's secret."`
 	Principal       string `placeholder:"ARN" help:"That user's ARN, which customers are shown for their roles' trust policies."`
 }
 

@@ -39,16 +39,19 @@ type Config struct {
 
 	Listen    string `default:"127.0.0.1:8470" help:"The address to serve on."`
 	PublicURL string `placeholder:"URL" help:"Where people reach this server, for links in mail and to the portal."`
-	AdminKey  string `placeholder:"KEY" help:"The operator's key, of 16 characters or more. Without it, one is made at first start and shown once."`
+	AdminKey  string `placeholder:"KEY" secret:"" help:"The operator's key, of 16 characters or more. Without it, one is made at first start and shown once."`
 
 	PeerAddress string `placeholder:"HOST:PORT" help:"Where other nodes reach this one, if not at --listen or on the interface that leads to the database."`
 
 	TrustedProxies []Network `placeholder:"CIDR" help:"Reverse proxies whose X-Forwarded-For, -Proto and -Host headers are believed."`
 
+	TLS  TLS  `embed:"" prefix:"tls-" group:"HTTPS"`
+	ACME ACME `embed:"" prefix:"acme-" group:"HTTPS"`
+
 	Data           string   `group:"Storage" default:"./hookline-data" help:"The folder for the SQLite file and a generated encryption key."`
-	DatabaseURL    string   `group:"Storage" placeholder:"URL" help:"A postgres:// URL, to use PostgreSQL instead of SQLite."`
+	DatabaseURL    string   `group:"Storage" placeholder:"URL" secret:"" help:"A postgres:// URL, to use PostgreSQL instead of SQLite."`
 	DatabaseSchema string   `group:"Storage" default:"hookline" help:"The PostgreSQL schema that holds the tables."`
-	EncryptionKeys []string `group:"Storage" placeholder:"KEY" help:"Base64 32-byte keys; the first one seals. Required with PostgreSQL."`
+	EncryptionKeys []string `group:"Storage" placeholder:"KEY" secret:"" help:"Base64 32-byte keys; the first one seals. Required with PostgreSQL."`
 	Retention      Duration `group:"Storage" default:"30d" help:"How long finished deliveries and their events are kept; 0 is for ever."`
 	Lease          Duration `group:"Storage" default:"15s" help:"How long a silent node keeps its work before others take it over."`
 
@@ -56,7 +59,7 @@ type Config struct {
 	StrictEventTypes bool      `group:"Delivery" help:"Refuse event types that are not in the catalog."`
 	AllowNetworks    []Network `group:"Delivery" placeholder:"CIDR" help:"Networks that every workspace may reach despite the address guard, over http:// too."`
 	CAFile           string    `group:"Delivery" placeholder:"FILE" help:"PEM certificates to trust beside the system's."`
-	EgressProxy      string    `group:"Delivery" placeholder:"URL" help:"An HTTP proxy for every outbound request."`
+	EgressProxy      string    `group:"Delivery" placeholder:"URL" secret:"" help:"An HTTP proxy for every outbound request."`
 	StartPaused      bool      `group:"Delivery" help:"Pause the whole server as it starts."`
 	Restored         bool      `group:"Delivery" help:"Treat the database as a restored copy: pause the server and end every sign-in. For the first start on a snapshot."`
 
@@ -69,7 +72,7 @@ type Config struct {
 
 	PortalDestinations []string `group:"Portal" placeholder:"TYPE" help:"Types of destination, such as sqs or slack, that the portal offers beside webhooks and the feed."`
 
-	SMTPURL  string `group:"Mail" name:"smtp-url" placeholder:"URL" help:"smtp://user:password@host:587, or smtps:// for TLS from the start."`
+	SMTPURL  string `group:"Mail" name:"smtp-url" placeholder:"URL" secret:"" help:"smtp://user:password@host:587, or smtps:// for TLS from the start."`
 	SMTPFrom string `group:"Mail" name:"smtp-from" placeholder:"ADDRESS" help:"The sender of mail."`
 
 	OIDC OIDC `embed:"" prefix:"oidc-" group:"Single sign-on"`
@@ -87,7 +90,7 @@ type Config struct {
 
 	LogLevel     string   `group:"Telemetry" default:"info" enum:"debug,info,warn,error" help:"One of ${enum}."`
 	LogFormat    string   `group:"Telemetry" default:"auto" enum:"auto,json,text" help:"One of ${enum}; auto is text on a terminal and JSON elsewhere."`
-	OTLPEndpoint string   `group:"Telemetry" name:"otlp-endpoint" placeholder:"URL" help:"An OTLP/HTTP collector to send traces to."`
+	OTLPEndpoint string   `group:"Telemetry" name:"otlp-endpoint" placeholder:"URL" secret:"" help:"An OTLP/HTTP collector to send traces to."`
 	TraceRatio   *float64 `group:"Telemetry" placeholder:"SHARE" help:"The share of publishes to trace, when the caller has not decided. Without it, OTEL_TRACES_SAMPLER decides, or all are."`
 
 	// CustomProfiles is the file's "profiles".
@@ -176,7 +179,7 @@ func (c *Config) Check() error {
 			return errors.New(rule.message)
 		}
 	}
-	if err := cmp.Or(c.OIDC.check(), c.AWS.check()); err != nil {
+	if err := cmp.Or(c.checkHTTPS(), c.OIDC.check(), c.AWS.check()); err != nil {
 		return err
 	}
 	if len(c.EncryptionKeys) > 0 {

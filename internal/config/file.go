@@ -49,7 +49,7 @@ func (c *Config) BeforeResolve(ctx *kong.Context) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	ctx.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
-		hasVariable := len(flag.Tag.Envs) > 0 // BeforeReset has kept only the variables that are set.
+		hasVariable := len(flag.Tag.Envs) > 0 || fileVariableOf(flag) != "" // BeforeReset has kept only the variables that are set.
 		if value := values[fileKey(flag)]; value != "" && !hasVariable {
 			return value, nil
 		}
@@ -62,6 +62,9 @@ func (c *Config) BeforeResolve(ctx *kong.Context) error {
 func sourceOf(ctx *kong.Context, flag *kong.Flag, file string) string {
 	if slices.ContainsFunc(ctx.Path, func(step *kong.Path) bool { return step.Flag == flag }) {
 		return "the flag --" + flag.Name
+	}
+	if variable := fileVariableOf(flag); variable != "" {
+		return "the file that " + variable + " names"
 	}
 	if len(flag.Tag.Envs) > 0 {
 		return "the variable " + flag.Tag.Envs[0] + " (which the Debian package keeps in /etc/hookline/hookline.env)"

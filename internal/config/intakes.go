@@ -31,12 +31,11 @@ func (v Value) Read() (string, error) {
 		}
 		return "", fmt.Errorf("the variable %s is not set", v.variable)
 	case v.file != "":
-		content, err := os.ReadFile(v.file)
-		text := webhook.TrimInvisible(string(content))
-		if err == nil && text == "" {
-			err = fmt.Errorf("%s is empty", v.file)
+		text, err := readSecret(v.file)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", v.file, err)
 		}
-		return text, err
+		return text, nil
 	}
 	return v.text, nil
 }

@@ -15,7 +15,7 @@ import (
 type OIDC struct {
 	Issuer       string      `placeholder:"URL" help:"The OpenID Connect provider through which staff sign in."`
 	ClientID     string      `placeholder:"ID" help:"This server's client id at the provider."`
-	ClientSecret string      `placeholder:"SECRET" help:"Its client secret."`
+	ClientSecret string      `placeholder:"SECRET" secret:"" help:"Its client secret."`
 	GroupRoles   []GroupRole `placeholder:"GROUP=ROLE" help:"Lets in a group's people, unlisted, as admin, operator or viewer. A role may end in -no-payloads."`
 	GroupsClaim  string      `default:"groups" help:"The claim that lists a person's groups."`
 }

@@ -47,6 +47,9 @@ func nearest(name string, known []string) string {
 		// Other programs name their settings so. If the setting is there too, a script has made one from the other.
 		suffix, extends := strings.CutPrefix(name, candidate)
 		if extends && slices.Contains([]string{"_FILE", "_DIR", "_PATH"}, suffix) && os.Getenv(candidate) == "" {
+			if slices.Contains(known, candidate+FileSuffix) {
+				return candidate + FileSuffix
+			}
 			return candidate
 		}
 	}

@@ -37,7 +37,7 @@ func (r *request) readForm() (release func(), err error) {
 		limit = LargestForm(r.service.Config())
 	}
 	if r.http, release, err = r.gate.Bodies.Reserve(r.ctx, r.writer, r.http, limit); err != nil {
-		gate.LeaveUnread(r.writer)
+		gate.LeaveUnread(r.writer, r.http)
 		return nil, err
 	}
 	if err = r.parseForm(limit); err != nil {

@@ -14,13 +14,13 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"os"
 	"slices"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/hookline/hookline/internal/share"
+	"github.com/hookline/hookline/internal/textfile"
 )
 
 const (
@@ -95,7 +95,7 @@ func New(opts Options) (*Client, error) {
 	}
 	var err error
 	if opts.CAFile != "" {
-		if c.roots, err = loadRoots(opts.CAFile); err != nil {
+		if c.roots, err = LoadRoots(opts.CAFile); err != nil {
 			return nil, fmt.Errorf("CA file: %w", err)
 		}
 	}
@@ -147,10 +147,11 @@ func (c *Client) sweepUntilDone(ctx context.Context) {
 	}
 }
 
-func loadRoots(file string) (*x509.CertPool, error) {
-	pem, err := os.ReadFile(file)
+// LoadRoots returns the system's authorities and those in a PEM file.
+func LoadRoots(file string) (*x509.CertPool, error) {
+	pem, err := textfile.Read(file)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	roots, err := x509.SystemCertPool()
 	if err != nil {

@@ -141,7 +141,10 @@ func tooLarge(limit int64) error {
 
 // LeaveUnread has the response sent at once, and the connection closed soon after.
 // Otherwise net/http would first wait for the rest of the request's body.
-func LeaveUnread(w http.ResponseWriter) {
+func LeaveUnread(w http.ResponseWriter, r *http.Request) {
+	if r.ProtoMajor > 1 {
+		return // HTTP/2 ends the one stream. Its connection carries others' requests too.
+	}
 	w.Header().Set("Connection", "close")
 	SetReadTimeout(w, time.Second)
 }

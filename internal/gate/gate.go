@@ -231,12 +231,12 @@ func (g *Gate) DelayRefusal(w http.ResponseWriter, r *http.Request, err error) {
 		return
 	}
 	if !g.waiting.TryAcquire(1) {
-		LeaveUnread(w)
+		LeaveUnread(w, r)
 		return
 	}
 	defer g.waiting.Release(1)
 	wake.Sleep(r.Context(), refusalDelay)
 	if r.ContentLength != 0 {
-		LeaveUnread(w)
+		LeaveUnread(w, r)
 	}
 }

@@ -34,7 +34,7 @@ func (g *Gate) BeginRefusal(w http.ResponseWriter, r *http.Request, log *slog.Lo
 	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	case http.StatusRequestEntityTooLarge, http.StatusRequestTimeout:
-		LeaveUnread(w)
+		LeaveUnread(w, r)
 	}
 	g.DelayRefusal(w, r, err)
 	webhook.SetRetryAfter(w.Header(), problem)

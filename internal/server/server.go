@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"github.com/hookline/hookline/internal/api"
 	"github.com/hookline/hookline/internal/auth"
 	"github.com/hookline/hookline/internal/brand"
+	"github.com/hookline/hookline/internal/certificate"
 	"github.com/hookline/hookline/internal/clock"
 	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/dashboard"
@@ -37,6 +39,9 @@ import (
 
 // stopTimeout is how long open requests, in and out, get to finish.
 const stopTimeout = 15 * time.Second
+
+// headerTimeout is how long a connection may take over each step before its request is known.
+const headerTimeout = 10 * time.Second
 
 // Options are what a server takes from its surroundings. Only Log is required.
 type Options struct {
@@ -94,7 +99,10 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
 	s.onStop(func() { listener.Close() })
-	s.URL = "http://" + listener.Addr().String()
+	certificates, err := openCertificate(parts)
+	if err != nil {
+		return nil, err
+	}
 	s.Service = service.New(parts)
 	if opts.WeakPasswordHashes {
 		s.Service.WeakenPasswordHashes()
@@ -134,7 +142,7 @@ func Start(ctx context.Context, cfg *config.Config, opts Options) (_ *Server, er
 	if err := s.startWork(ctx, parts, intakes); err != nil {
 		return nil, err
 	}
-	s.serve(listener, admission, parts.Log)
+	s.serve(ctx, listener, admission, certificates, parts)
 	return s, nil
 }
 
@@ -216,30 +224,49 @@ func (s *Server) startWork(ctx context.Context, parts service.Parts, intakes *in
 		return nil
 	})
 
-	var jobs sync.WaitGroup
-	running, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
-	jobs.Go(func() { s.Service.Run(running) })
-	jobs.Go(func() { intakes.Run(running) })
-	s.onStop(func() {
-		stopJobs()
-		jobs.Wait()
-	})
+	s.background(ctx, s.Service.Run, intakes.Run)
 	s.NewAdminKey, err = s.Service.SettleAdminKey(ctx)
 	return err
 }
 
-func (s *Server) serve(listener net.Listener, admission *admission, log *slog.Logger) {
+// background runs jobs until the server stops.
+func (s *Server) background(ctx context.Context, jobs ...func(context.Context)) {
+	var group sync.WaitGroup
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	for _, job := range jobs {
+		group.Go(func() { job(running) })
+	}
+	s.onStop(func() {
+		stop()
+		group.Wait()
+	})
+}
+
+// serve takes requests, over TLS unless certificates is nil.
+func (s *Server) serve(
+	ctx context.Context, listener net.Listener, admission *admission, certificates certificate.Source, parts service.Parts,
+) {
 	web := &http.Server{
 		Handler:           admission,
 		ConnState:         admission.countConnection,
-		ReadHeaderTimeout: 10 * time.Second,
+		HTTP2:             http2Limits(),
+		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      5 * time.Minute, // This outlasts the longest poll and the slowest test send.
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(serverLog{parts.Log}, "", 0),
 	}
-	go func() { s.failed <- web.Serve(admission.listener(listener)) }()
+	listener = admission.listener(listener)
+	s.URL = "http://" + listener.Addr().String()
+	if certificates != nil {
+		s.URL = "https://" + listener.Addr().String()
+		web.Handler = requireTLS(admission)
+		listener = newMixedListener(listener, tlsConfig(certificates, admission), &admission.connections)
+		parts.Telemetry.WatchCertificate(certificates.Expiry)
+		s.background(ctx, certificates.Run)
+	}
+	go func() { s.failed <- web.Serve(listener) }()
 	s.stops = append(s.stops, func(ctx context.Context) error {
 		s.Service.Drain()
 		if web.Shutdown(ctx) != nil {

@@ -21,3 +21,16 @@ func (s strayLog) Write(line []byte) (int, error) {
 	s.log.Debug("a library's message was withheld", "from", string(place))
 	return len(line), nil
 }
+
+// serverLog takes net/http's complaints. Anyone who can reach the port can fail a handshake, as scanners do all day.
+type serverLog struct{ log *slog.Logger }
+
+func (s serverLog) Write(line []byte) (int, error) {
+	message := string(bytes.TrimSpace(line))
+	if bytes.HasPrefix(line, []byte("http: TLS handshake error")) {
+		s.log.Debug(message)
+	} else {
+		s.log.Warn(message)
+	}
+	return len(line), nil
+}

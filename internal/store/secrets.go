@@ -25,6 +25,7 @@ const (
 	SecretSource        SecretKind = "source"        // a source's webhook.Signing
 	SecretAuthenticator SecretKind = "authenticator" // a member's TOTP secret, as a string
 	SecretMail          SecretKind = "mail"          // the body of a queued mail that carries a link, as a string
+	SecretACME          SecretKind = "acme"          // an entry of the cache for the server's own certificate, as bytes
 )
 
 // SecretRow is what a sealed value is bound to, so that it opens nowhere else.

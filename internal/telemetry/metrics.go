@@ -68,6 +68,13 @@ func (t *Telemetry) WatchResolver(down func() bool) {
 		Help: "1 while this node's DNS resolver is not answering."}, func() float64 { return oneIf(down()) })
 }
 
+// WatchCertificate adds the expiry of the server's own certificate to the metrics. The zero time stands for none.
+func (t *Telemetry) WatchCertificate(expiry func() time.Time) {
+	promauto.With(t.metrics.registry).NewGaugeFunc(prometheus.GaugeOpts{Name: "hookline_certificate_expiry_timestamp_seconds",
+		Help: "When the certificate that this node serves expires, or 0 while it has none."},
+		func() float64 { return float64(max(expiry().Unix(), 0)) })
+}
+
 // Finished counts a delivery that has failed for good, with an attempt or without one.
 func (t *Telemetry) Finished(d *webhook.Delivery, status resource.Status) {
 	if status == resource.Failed && d.Scheduled() {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hookline/hookline/internal/testkit/localtls"
 	"github.com/hookline/hookline/resource"
 )
 
@@ -24,4 +25,13 @@ func ClientCertificate(t testing.TB, name string) *resource.Certificate {
 		CertPEM: string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})),
 		KeyPEM:  string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
 	}
+}
+
+// HTTPS has a server serve TLS, with a new certificate for loopback. It also returns the certificate's file.
+func HTTPS(t testing.TB) (_ Option, certificateFile string) {
+	t.Helper()
+	certificate, key, err := localtls.New()
+	Check(t, err)
+	certificateFile = WriteFile(t, "tls.crt", string(certificate))
+	return Flags("--tls-cert="+certificateFile, "--tls-key="+WriteFile(t, "tls.key", string(key))), certificateFile
 }

@@ -2,12 +2,14 @@ package testkit
 
 import (
 	"bufio"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -35,18 +37,23 @@ type Node struct {
 // a new port, because another test may have been given the old one meanwhile.
 type following struct {
 	http.Transport
-	host atomic.Value
+	url atomic.Pointer[url.URL]
 }
 
 func (f *following) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	r.URL.Host = f.host.Load().(string)
+	now := f.url.Load()
+	r.URL.Scheme = now.Scheme
+	r.URL.Host = now.Host
 	r.Host = ""
 	return f.Transport.RoundTrip(r)
 }
 
 func newNode(s *Storage) *Node {
 	n := &Node{Log: &Log{}, Storage: s, t: s.t, transport: &following{Transport: http.Transport{MaxIdleConnsPerHost: 128}}}
+	// The server is the test's own. A test of its certificate makes a connection of its own.
+	n.transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true}
+	n.transport.ForceAttemptHTTP2 = true
 	n.http = &http.Client{Transport: n.transport, Timeout: 3 * Patience,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	n.Client = n.ClientWith(AdminKey)
@@ -58,10 +65,13 @@ func newNode(s *Storage) *Node {
 	return n
 }
 
-func (n *Node) moveTo(url string) {
-	n.URL = url
-	n.transport.host.Store(strings.TrimPrefix(url, "http://"))
+func (n *Node) moveTo(address string) {
+	n.URL = address
+	n.transport.url.Store(Must(url.Parse(address))(n.t))
 }
+
+// Address returns the host and port in URL.
+func (n *Node) Address() string { return n.transport.url.Load().Host }
 
 // ClientWith returns a client like Client, with another key.
 func (n *Node) ClientWith(key string, options ...client.Option) *client.Client {
@@ -123,7 +133,7 @@ func (n *Node) TryCall(method, path string, body io.Reader, headers ...string) (
 // Announce opens a connection, and sends only the head of a POST with the admin
 // key. Each further header is a whole line. The caller closes the connection.
 func (n *Node) Announce(path string, length int, headers ...string) (net.Conn, error) {
-	conn, err := net.Dial("tcp", n.transport.host.Load().(string))
+	conn, err := net.Dial("tcp", n.Address())
 	if err != nil {
 		return nil, err
 	}

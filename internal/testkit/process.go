@@ -109,7 +109,7 @@ func (s *Storage) StartProcess(options ...Option) *Process {
 	return p
 }
 
-var readyLine = regexp.MustCompile(`ready.*?(http://[\w.:\[\]]+).*\n`)
+var readyLine = regexp.MustCompile(`ready.*?(https?://[\w.:\[\]]+).*\n`)
 
 // Restart kills the process if it still runs, and starts another on the same
 // data, with further options over its earlier ones.

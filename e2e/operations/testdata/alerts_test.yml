@@ -56,3 +56,17 @@ tests:
             exp_annotations:
               summary: a cannot publish from the intake orders.
               description: GET /v1/overview on that node gives the cause.
+
+  - name: a certificate that is missing or about to expire raises an alert
+    interval: 1m
+    input_series:
+      - {series: 'hookline_certificate_expiry_timestamp_seconds{instance="six days"}', values: 518400x20}
+      - {series: 'hookline_certificate_expiry_timestamp_seconds{instance="eight days"}', values: 691200x20}
+    alert_rule_test:
+      - alertname: HooklineCertificateExpires
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {instance: six days, severity: page}
+            exp_annotations:
+              summary: six days has no certificate, or one with under a week left.
+              description: Its log says why a new one was not loaded or issued.

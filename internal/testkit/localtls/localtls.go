@@ -14,7 +14,10 @@ import (
 )
 
 // New returns a self-signed certificate for 127.0.0.1 and localhost, and its key, both in PEM.
-func New() (certificatePEM, keyPEM []byte, err error) {
+func New() (certificatePEM, keyPEM []byte, err error) { return Until(time.Now().Add(24 * time.Hour)) }
+
+// Until is New for a certificate that expires at a given time, and is valid for the two days before that.
+func Until(expiry time.Time) (certificatePEM, keyPEM []byte, err error) {
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, nil, err
@@ -23,8 +26,8 @@ func New() (certificatePEM, keyPEM []byte, err error) {
 		Subject:     pkix.Name{CommonName: "localhost"},
 		DNSNames:    []string{"localhost"},
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotBefore:   time.Now().Add(-time.Hour),
-		NotAfter:    time.Now().Add(24 * time.Hour),
+		NotBefore:   expiry.Add(-48 * time.Hour),
+		NotAfter:    expiry,
 	}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	if err != nil {

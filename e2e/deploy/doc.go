@@ -1,0 +1,2 @@
+// Package deploy tests what a server needs in production: HTTPS, secrets in files, and the Helm chart.
+package deploy
