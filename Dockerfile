@@ -10,7 +10,8 @@ COPY . .
 ARG TARGETOS TARGETARCH VERSION=devel
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath \
       -ldflags "-s -w -X $(go list -m)/internal/cli.version=$VERSION" -o /out/hookline ./cmd/hookline \
- && mkdir -p -m 700 /writable/data /writable/tmp
+ && mkdir -p -m 700 /writable/data \
+ && mkdir -m 1777 /writable/tmp
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
@@ -20,5 +21,6 @@ USER 65532:65532
 ENV HOOKLINE_LISTEN=:8470 HOOKLINE_DATA=/data
 EXPOSE 8470
 VOLUME /data
+HEALTHCHECK --interval=15s --timeout=15s --start-period=1m CMD ["/usr/bin/hookline", "health"]
 ENTRYPOINT ["/usr/bin/hookline"]
 CMD ["serve"]

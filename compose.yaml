@@ -16,7 +16,7 @@ services:
     restart: unless-stopped
     stop_grace_period: 30s
     read_only: true
-    tmpfs: [/tmp] # for `hookline config check`
+    tmpfs: ["/tmp:mode=1777"] # for `hookline config check`
     cap_drop: [ALL]
     security_opt: [no-new-privileges:true]
 
