@@ -50,7 +50,7 @@ func TestBadSettingsNameTheirFaultAndNoSecret(t *testing.T) {
 		kafka + "password: '${PASSWORD}'}}":         "write {env: NAME}",
 		kafka + "password: {value: hunter2}}}":      "must be a value, or {env: NAME}, or {file: PATH}",
 		kafka + "password: {env: HOOKLINE_UNSET}}}": "intakes.a.password: the variable HOOKLINE_UNSET is not set",
-		kafka + "password: {file: no-such-file}}}":  "intakes.a.password: open no-such-file",
+		kafka + "password: {file: no-such-file}}}":  "intakes.a.password: no-such-file: ",
 		kafka + "ca_pem: hunter2}}":                 "intakes.a.ca_pem: must hold a certificate",
 
 		"{a: {type: sqs, " + queue + "}}":                         "intakes.a.access_key_id: is required",
