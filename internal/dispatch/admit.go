@@ -15,6 +15,7 @@ func (l *lane) admit(mail mail, able bool) {
 	if !mail.dueAt.IsZero() {
 		l.dueBy(mail.dueAt)
 		l.wokenAt = time.Now()
+		l.rewind()
 	}
 	if len(mail.assignments) == 0 {
 		return

@@ -130,6 +130,7 @@ func (l *lane) settle(mail mail) {
 		}
 		if r.Status == webhook.Pending {
 			l.dueBy(l.store.Now())
+			l.rewind()
 		}
 		if l.route.ordered() {
 			l.free(l.held[r.Delivery])

@@ -7,12 +7,20 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-// line is what an ordered lane remembers between searches (see store.Search).
+// line is what a lane remembers between searches (see store.Search).
 // The database decides what is next; the zero value only makes the search longer.
 type line struct {
 	after  int64
 	freed  []string
 	parked []*holding
+}
+
+// rewind makes an unordered lane's next search start from the beginning, so that a delivery
+// which has become pending again does not wait for the end of a backlog.
+func (l *lane) rewind() {
+	if !l.route.ordered() {
+		l.line.after = 0
+	}
 }
 
 // lineOf names the line that a delivery is in, if it is in one.

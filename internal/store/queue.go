@@ -32,6 +32,7 @@ type Search struct {
 	// Under ordering by subject, pending deliveries up to position After have
 	// been passed over, and can only be next if their subject is among Freed.
 	// So a blocked backlog is looked at once, not on every search.
+	// With no ordering, it spares each search of a backlog from stepping over all that is Held.
 	After int64
 	Freed []string
 
@@ -142,9 +143,19 @@ func (f *finder) pending(blocked string, limit int) ([]candidate, error) {
 		f.Lane, f.After, f.Held, limit)
 }
 
+// firstAttempts goes on through the pending deliveries. At their end it
+// calls for a search from the start, which finds any that were replayed behind it.
 func (f *finder) firstAttempts() error {
 	found, err := f.pending("FALSE", f.Limit)
-	f.consider(found, len(found) == f.Limit)
+	cutOff := len(found) == f.Limit
+	f.consider(found, cutOff)
+	switch {
+	case cutOff:
+		f.found.After = found[len(found)-1].position - 1 // A resend may share that position.
+	case f.After > 0:
+		f.found.After = 0
+		f.againBy(f.now)
+	}
 	return err
 }
 
