@@ -47,8 +47,8 @@ func (a *access) rights(s service, arn string, d resource.Destination) destinati
 			Action:    []string{"sts:AssumeRole"},
 			Condition: map[string]map[string]string{"StringEquals": {"sts:ExternalId": cmp.Or(d.ExternalID, "EXTERNAL_ID")}},
 		})
-		explanation += " A role also needs the following trust policy. Keep its condition, without which " +
-			"other customers could send through your role. " + string(jsonenc.Must(trust))
+		explanation += " A role also needs the following trust policy. A role without its condition is refused, " +
+			"since other customers could send through it. " + string(jsonenc.Must(trust))
 	}
 	document, _ := json.MarshalIndent(allow(statement{Action: s.actions, Resource: arn}), "", "  ") // It holds only strings.
 	return destination.Rights{Explanation: explanation, Policy: string(document)}

@@ -15,18 +15,27 @@ import (
 
 const stsHost = "sts.eu-west-1.amazonaws.com"
 
-// grantRole gives each external id a session of its own, and leaves the other requests to service.
+// grantRole gives each workspace's external id a session of its own, and leaves the other requests to service.
 func grantRole(service func(request) (int, string)) func(request) (int, string) {
 	return func(req request) (int, string) {
 		if req.Host != stsHost {
 			return service(req)
 		}
 		form, _ := url.ParseQuery(req.body)
-		return http.StatusOK, "<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>SESSIONKEY</AccessKeyId>" +
-			"<SecretAccessKey>session-secret</SecretAccessKey><SessionToken>token-for-" + form.Get("ExternalId") +
-			"</SessionToken></Credentials></AssumeRoleResult></AssumeRoleResponse>"
+		if id := form.Get("ExternalId"); strings.HasPrefix(id, "external-") {
+			return http.StatusOK, sessionFor(id)
+		}
+		return http.StatusForbidden, stsError("AccessDenied")
 	}
 }
+
+func sessionFor(externalID string) string {
+	return "<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>SESSIONKEY</AccessKeyId>" +
+		"<SecretAccessKey>session-secret</SecretAccessKey><SessionToken>token-for-" + externalID +
+		"</SessionToken></Credentials></AssumeRoleResult></AssumeRoleResponse>"
+}
+
+func stsError(code string) string { return "<ErrorResponse>" + xmlError(code) + "</ErrorResponse>" }
 
 // signers returns the service, the key and any token of each request since the last call.
 func (r *rig) signers() []string {
@@ -40,23 +49,23 @@ func (r *rig) signers() []string {
 func TestEachWorkspaceHasItsOwnSession(t *testing.T) {
 	t.Parallel()
 	r, d := newRig(t, operator), withRole(atAWS("kinesis"))
-	const assume, put = "sts OPERATORKEY", "kinesis SESSIONKEY token-for-external-1"
+	const assume, probe, put = "sts OPERATORKEY", "sts OPERATORKEY", "kinesis SESSIONKEY token-for-external-1"
 	r.responds(grantRole(takeRecords))
 	var senders sync.WaitGroup
 	for range 3 {
 		senders.Go(func() { r.expect(r.send(d, sized(1, 1)), "") })
 	}
 	senders.Wait()
-	equal(t, "at first", r.signers(), []string{assume, put, put, put})
+	equal(t, "at first", r.signers(), []string{assume, probe, put, put, put})
 
 	other := d
 	other.ExternalID = "external-2"
 	r.send(other, sized(1, 1))
-	equal(t, "for another workspace", r.signers(), []string{assume, "kinesis SESSIONKEY token-for-external-2"})
+	equal(t, "for another workspace", r.signers(), []string{assume, probe, "kinesis SESSIONKEY token-for-external-2"})
 
 	r.elapsed += 55 * time.Minute
 	r.send(d, sized(1, 1))
-	equal(t, "near the session's end", r.signers(), []string{assume, put})
+	equal(t, "near the session's end", r.signers(), []string{assume, probe, put})
 
 	r.responds(grantRole(func(request) (int, string) { return 400, jsonError("ExpiredTokenException", "token-for-external-1") }))
 	if o := r.send(d, sized(1, 1))[0]; !o.Local || strings.Contains(o.Message, "token-for") {
@@ -64,13 +73,13 @@ func TestEachWorkspaceHasItsOwnSession(t *testing.T) {
 	}
 	r.elapsed += doubtedLife
 	r.send(d, sized(1, 1))
-	equal(t, "after it has expired", r.signers(), []string{put, assume, put})
+	equal(t, "after it has expired", r.signers(), []string{put, assume, probe, put})
 }
 
 func TestARefusedRoleBlamesWhoeverCanMendIt(t *testing.T) {
 	t.Parallel()
 	r, d := newRig(t, operator), withRole(atAWS("sqs"))
-	r.always(http.StatusForbidden, "<ErrorResponse>"+xmlError("AccessDenied")+"</ErrorResponse>")
+	r.always(http.StatusForbidden, stsError("AccessDenied"))
 	for range 2 {
 		if o := r.send(d, sized(1, 1))[0]; o.Cause != webhook.CauseAuth || o.Local || !strings.Contains(o.Message, d.ExternalID) {
 			t.Errorf("a trust policy's refusal gave %+v", o)
@@ -79,8 +88,37 @@ func TestARefusedRoleBlamesWhoeverCanMendIt(t *testing.T) {
 	equal(t, "requests", r.signers(), []string{"sts OPERATORKEY"})
 
 	r.elapsed += sessionRetry
-	r.always(http.StatusForbidden, "<ErrorResponse>"+xmlError("InvalidClientTokenId")+"</ErrorResponse>")
+	r.always(http.StatusForbidden, stsError("InvalidClientTokenId"))
 	equal(t, "the verdict on the operator's key", r.send(d, sized(1, 1))[0].Verdict(), webhook.OwnFault)
+
+	r.elapsed += sessionRetry
+	r.always(http.StatusForbidden, stsError("RegionDisabledException"))
+	equal(t, "the verdict on the customer's region", r.send(d, sized(1, 1))[0].Verdict(), webhook.ReceiverTrouble)
+}
+
+func TestARoleIsUsedOnlyIfItRefusesOtherExternalIDs(t *testing.T) {
+	t.Parallel()
+	r, d := newRig(t, operator), withRole(atAWS("kinesis"))
+	for _, c := range []struct {
+		status int
+		body   string
+		cause  webhook.Cause
+	}{
+		{http.StatusOK, sessionFor("anyone"), webhook.CauseAuth},
+		{http.StatusServiceUnavailable, "", webhook.CauseUnavailable},
+	} {
+		r.responds(func(req request) (int, string) {
+			if strings.Contains(req.body, wrongExternalID) {
+				return c.status, c.body
+			}
+			return grantRole(takeRecords)(req)
+		})
+		r.expect(r.send(d, sized(1, 1)), c.cause)
+		equal(t, "requests", r.signers(), []string{"sts OPERATORKEY", "sts OPERATORKEY"})
+		r.elapsed += sessionRetry
+	}
+	r.responds(grantRole(takeRecords))
+	r.expect(r.send(d, sized(1, 1)), "")
 }
 
 func TestTheOperatorsKeyIsUsedForNothingElse(t *testing.T) {
