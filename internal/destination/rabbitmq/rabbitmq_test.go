@@ -50,6 +50,7 @@ type script struct {
 }
 
 func (s script) Read(p []byte) (int, error) { return s.says.Read(p) }
+func (script) Close() error                 { return nil }
 
 func frame(kind byte, fields ...any) []byte {
 	var payload []byte
@@ -84,5 +85,17 @@ func TestTheLibraryReadsOnlyWhatCouldBeAReply(t *testing.T) {
 		if !errors.Is(err, c.want) || err == nil && !bytes.Equal(read, said) {
 			t.Errorf("%s: read %d of %d bytes with the error %v, want %v", name, len(read), len(said), err, c.want)
 		}
+	}
+}
+
+func TestAClosedSocketGivesTheLibraryNoMoreFrames(t *testing.T) {
+	ack := frame(methodFrame, basicAck, uint64(1), true)
+	socket := newCheckedSocket(script{says: bytes.NewReader(bytes.Repeat(ack, 2))})
+	if _, err := io.ReadFull(socket, make([]byte, len(ack))); err != nil {
+		t.Fatal(err)
+	}
+	socket.Close()
+	if read, err := io.ReadAll(socket); len(read) > 0 || !errors.Is(err, net.ErrClosed) {
+		t.Errorf("read %d more bytes, with the error %v", len(read), err)
 	}
 }

@@ -57,6 +57,7 @@ type checkedSocket struct {
 	allowance   atomic.Int64 // how much more may be read
 	largestBody atomic.Int64
 	violated    atomic.Bool
+	closed      atomic.Bool
 
 	// The remaining fields belong to the library's one reader.
 	reader    *bufio.Reader
@@ -95,7 +96,17 @@ func (s *checkedSocket) Write(p []byte) (int, error) {
 	return s.gatheringConn.Write(p)
 }
 
+// Close also gives up the frames that are buffered. The library waits seconds over each return that nobody takes,
+// and attempts wait for the library, so those frames could otherwise keep an attempt or a shutdown for minutes.
+func (s *checkedSocket) Close() error {
+	s.closed.Store(true)
+	return s.gatheringConn.Close()
+}
+
 func (s *checkedSocket) Read(p []byte) (int, error) {
+	if s.closed.Load() {
+		return 0, net.ErrClosed
+	}
 	if s.unread == 0 {
 		if err := s.checkFrame(); err != nil {
 			s.violated.Store(errors.Is(err, errNotAMQP))
