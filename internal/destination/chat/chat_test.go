@@ -135,6 +135,13 @@ func TestATransformsObjectIsTheRequest(t *testing.T) {
 	}
 }
 
+func TestDiscordsOwnPayloadMentionsOnlyTheIDsThatItLists(t *testing.T) {
+	got := discord.disarmed([]byte(`{"content":"@everyone <@&7>","allowed_mentions":{"parse":["everyone","users"],"roles":["7"]}}`))
+	if want := `{"allowed_mentions":{"parse":[],"roles":["7"]},"content":"@everyone <@&7>"}`; string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestEachFailureHasACause(t *testing.T) {
 	const connector = "Webhook message delivery failed with error: Microsoft Teams endpoint returned HTTP error "
 	for _, c := range []struct {

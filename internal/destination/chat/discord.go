@@ -3,6 +3,7 @@ package chat
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -32,16 +33,12 @@ var discord = service{
 	limits: "A message is cut at 2,000 characters. One is sent every two seconds, " +
 		"unless the endpoint has a rate limit of its own.",
 	ownPayload: "A transform whose value is an object makes the whole request, with embeds if you like. " +
-		"It mentions nobody unless it has allowed_mentions, but markup in its text is shown as markup.",
+		"It mentions only the users and roles whose ids are in its allowed_mentions, but markup in its text is shown as markup.",
 	rate:    0.5,
 	address: discordAddress,
 	payload: discordPayload,
-	disarm: func(payload map[string]any) {
-		if payload["allowed_mentions"] == nil {
-			payload["allowed_mentions"] = noMentions
-		}
-	},
-	read: readDiscord,
+	disarm:  disarmDiscord,
+	read:    readDiscord,
 	refusals: map[string]refusal{
 		"10003":  channelGone,
 		"10015":  webhookGone,
@@ -82,6 +79,18 @@ func discordPayload(t text) (body []byte, fullness float64) {
 	content := t.lines()
 	payload := map[string]any{"content": content, "allowed_mentions": noMentions, "flags": suppressEmbeds}
 	return jsonenc.Must(payload), float64(len(utf16.Encode([]rune(content)))) / discordMaxContent
+}
+
+// disarmDiscord keeps the ids that a payload allows to be mentioned. It drops "parse", which would let the text choose.
+func disarmDiscord(payload map[string]any) {
+	allowed := maps.Clone(noMentions)
+	own, _ := payload["allowed_mentions"].(map[string]any)
+	for _, list := range []string{"users", "roles"} {
+		if ids := own[list]; ids != nil {
+			allowed[list] = ids
+		}
+	}
+	payload["allowed_mentions"] = allowed
 }
 
 func escapeDiscord(s string) string {

@@ -26,7 +26,7 @@ var slack = service{
 	exampleURL: "https://hooks.slack.com/services/T…/B…/…",
 	limits:     "A message is cut at 4,000 characters. One is sent each second, unless the endpoint has a rate limit of its own.",
 	ownPayload: "A transform whose value is an object makes the whole request, with blocks if you like. " +
-		"Its mentions of people and groups are turned off, but its markup is not: keep event text in plain_text objects.",
+		"Mentions in its text are turned off, but markup is not: keep event text in plain_text objects.",
 	rate:    1,
 	payload: slackPayload,
 	disarm:  func(payload map[string]any) { disarmSlack(payload) },
@@ -56,7 +56,7 @@ var (
 	slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	// In some places Slack also finds a mention in a bare @name. An address or a URL has more before its @.
 	bareMention      = regexp.MustCompile(`((?:^|[^\pL\pN/])@)(\w)`)
-	bracketedMention = regexp.MustCompile(`<(@|!(?:channel|here|everyone|group|subteam))`)
+	bracketedMention = regexp.MustCompile(`(?i)<(@|!(?:channel|here|everyone|group|subteam))`)
 )
 
 func slackPayload(t text) (body []byte, fullness float64) {
