@@ -79,6 +79,42 @@ func TestMigrateDataCarriesOn(t *testing.T) {
 	testkit.Equal(t, "its endpoint", next.EndpointID, &endpoint.ID)
 }
 
+func TestADestinationOutlivesAMoveAndItsKey(t *testing.T) {
+	t.Parallel()
+	const secret = "marker-of-the-secret-key"
+	ctx, from, to := t.Context(), testkit.SQLite(t), testkit.Postgres(t)
+	old, bucket := from.Start(), testkit.NewReceiver(t)
+	bucket.ActAsBucket()
+	old.Workspace("acme", "")
+	old.EndpointWith("acme", resource.EndpointInput{EventTypes: []string{"*"}, Destination: &resource.Destination{
+		Type: resource.DestinationS3, Bucket: "orders", Region: "us-east-1", Endpoint: bucket.URL, AccessKeyID: "key", SecretAccessKey: secret}})
+	externalID := testkit.Must(old.Client.DestinationKinds(ctx, "acme"))(t).ExternalID
+	testkit.Check(t, old.Client.SetPause(ctx, true))
+	old.Publish("acme", "order.erased", `{}`)
+	testkit.Check(t, old.Client.EraseEvent(ctx, "acme", old.Deliveries("acme")[0].EventID))
+	old.Publish("acme", "order.paid", `{}`)
+	old.Stop()
+	if code, output := migrateData(t, from, to); code != 0 {
+		t.Fatalf("exit code %d:\n%s", code, output)
+	}
+
+	oldKey, newKey := strings.TrimSpace(string(testkit.Must(os.ReadFile(filepath.Join(from.Dir, server.KeyFile)))(t))), keyring.NewKey()
+	s := to.Start(testkit.Flags("--encryption-keys=" + newKey + "," + oldKey))
+	testkit.Equal(t, "left under the old key", testkit.Must(s.Client.Reencrypt(ctx, resource.ReencryptInput{}))(t).Remaining, 0)
+	s.Restart(testkit.Flags("--encryption-keys=" + newKey))
+	testkit.Equal(t, "the external id", testkit.Must(s.Client.DestinationKinds(ctx, "acme"))(t).ExternalID, externalID)
+	testkit.Check(t, s.Client.SetPause(ctx, false))
+	s.WaitDeliveries("acme", resource.Delivered, 1)
+	testkit.Equal(t, "objects", bucket.Count(), 1)
+	testkit.Equal(t, "the object's type", bucket.Requests()[0].Header.Get("X-Amz-Meta-Hookline-Type"), "order.paid")
+
+	export := s.Call(http.MethodGet, "/v1/workspaces/acme/deliveries/export", "").Body
+	if !strings.Contains(export, "order.paid") || strings.Contains(export, secret) {
+		t.Errorf("the export should have the delivery and no secret: %s", export)
+	}
+	testkit.Equal(t, "secrets in the clear", to.Count("endpoints e WHERE e::text LIKE '%"+secret+"%'"), 0)
+}
+
 func TestMigrateDataCarriesBroadcasts(t *testing.T) {
 	t.Parallel()
 	ctx, from, to := t.Context(), testkit.SQLite(t), testkit.Postgres(t)
