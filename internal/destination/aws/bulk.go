@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/destination/rest"
 	"github.com/hookline/hookline/internal/webhook"
 )
 
@@ -94,8 +95,9 @@ func (b *bulkAttempt[E]) flush(ctx context.Context, entries []E, indexes []int) 
 			b.accepted = b.accepted || result == nil
 		}
 	case !whole.Refusal:
-		// If earlier calls used up the time, the fault is ours for having taken on so much.
-		whole.Local = whole.Local || whole.Cause == webhook.CauseTimeout && b.accepted
+		if b.accepted {
+			whole = rest.AfterAccepted(whole)
+		}
 		b.stopped = whole
 		b.fail(indexes, whole)
 	case len(entries) == 1:

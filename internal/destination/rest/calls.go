@@ -3,17 +3,11 @@ package rest
 import (
 	"net/http"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-const (
-	// BulkSize keeps a bulk within its timeout even if each message has a key, and so a call, of its own.
-	BulkSize = 32
-	// maxOpenCalls bounds the connections of one bulk.
-	maxOpenCalls = 4
-)
+// BulkSize keeps a bulk short even if each message has a key, and so a call, of its own.
+const BulkSize = 32
 
 // Item is a message in the form in which a call carries it.
 type Item struct {
@@ -30,27 +24,32 @@ type Item struct {
 type Call func([]Item) webhook.Outcome
 
 // SendAll sends items in as few calls as their keys and maxBytes allow. Those that share a key go in order.
+// It makes one call at a time, because a bulk counts as one request in its endpoint's limit and its workspace's share.
+// It stops at a failure that is no item's fault, so a dead service or wrong credentials cost only one call.
 func SendAll(items []Item, maxBytes int, call Call) {
-	groups := groupByKey(items)
-	if len(groups) == 0 {
-		return
-	}
-	// The first group goes by itself, so that a dead service or wrong credentials cost only one call.
-	if trouble := sendGroup(groups[0], maxBytes, call); trouble != nil {
-		for _, group := range groups[1:] {
+	accepted := false
+	var trouble *webhook.Outcome
+	for _, group := range groupByKey(items) {
+		if trouble != nil {
 			record(group, *trouble)
+			continue
 		}
-		return
-	}
-	var calls errgroup.Group
-	calls.SetLimit(maxOpenCalls)
-	for _, group := range groups[1:] {
-		calls.Go(func() error {
-			sendGroup(group, maxBytes, call)
-			return nil
+		trouble = sendGroup(group, maxBytes, func(items []Item) webhook.Outcome {
+			outcome := call(items)
+			if accepted {
+				outcome = AfterAccepted(outcome)
+			}
+			accepted = accepted || outcome.Succeeded()
+			return outcome
 		})
 	}
-	_ = calls.Wait() // The failures are in the outcomes.
+}
+
+// AfterAccepted judges a call that shares its deadline with earlier ones, of which the service accepted some.
+// If they used up the time, the fault is ours for having taken on so much, and spends no retry.
+func AfterAccepted(o webhook.Outcome) webhook.Outcome {
+	o.Local = o.Local || o.Cause == webhook.CauseTimeout
+	return o
 }
 
 func groupByKey(items []Item) (groups [][]Item) {

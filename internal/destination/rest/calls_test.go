@@ -3,7 +3,6 @@ package rest
 import (
 	"net/http"
 	"slices"
-	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -27,10 +26,7 @@ func TestEachItemIsSentOnceInOrderOrFailsAlone(t *testing.T) {
 			}
 			items = append(items, item)
 		}
-		var mu sync.Mutex
 		SendAll(items, maxBytes, func(call []Item) webhook.Outcome {
-			mu.Lock()
-			defer mu.Unlock()
 			misfit := func(item Item) bool { return item.Header != nil || item.Key != call[0].Key }
 			if len(call) > 1 && (len(AppendArray(nil, call)) > maxBytes+1 || slices.ContainsFunc(call, misfit)) {
 				t.Errorf("these cannot share a call: %v", call)
@@ -61,5 +57,25 @@ func TestADeadServiceCostsOneCall(t *testing.T) {
 	})
 	if calls != 1 || slices.ContainsFunc(outcomes, webhook.Outcome.Succeeded) {
 		t.Errorf("%d calls gave %+v", calls, outcomes)
+	}
+}
+
+func TestItemsThatABulkHadNoTimeForSpendNoRetry(t *testing.T) {
+	for inTime, want := range [][]webhook.Verdict{
+		{webhook.ReceiverTrouble, webhook.ReceiverTrouble, webhook.ReceiverTrouble},
+		{webhook.Accepted, webhook.OwnFault, webhook.OwnFault},
+	} {
+		outcomes := make([]webhook.Outcome, 3)
+		items := []Item{{Key: "a", Outcome: &outcomes[0]}, {Key: "b", Outcome: &outcomes[1]}, {Key: "c", Outcome: &outcomes[2]}}
+		calls := 0
+		SendAll(items, 1, func([]Item) webhook.Outcome {
+			if calls++; calls > inTime {
+				return webhook.Outcome{Cause: webhook.CauseTimeout}
+			}
+			return webhook.Outcome{}
+		})
+		if got := webhook.Map(outcomes, webhook.Outcome.Verdict); calls != inTime+1 || !slices.Equal(got, want) {
+			t.Errorf("with time for %d calls, %d were made and gave %v, want %v", inTime, calls, got, want)
+		}
 	}
 }

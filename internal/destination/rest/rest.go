@@ -17,7 +17,7 @@ import (
 // ParseURL parses the address of a service. It may have a path, to which more can be joined.
 func ParseURL(raw string) (*url.URL, error) {
 	u, err := egress.ParseURL(webhook.TrimInvisible(raw))
-	if err == nil && (u.User != nil || u.RawQuery != "") {
+	if err == nil && (u.User != nil || u.RawQuery != "" || u.ForceQuery) {
 		return nil, errors.New("the URL must hold no user, password or query")
 	}
 	return u, err
