@@ -34,7 +34,7 @@ var layers = [][]string{
 	{"store/broadcasts"},
 	{"store/catchup", "store/erasure", "store/eventtypes", "store/mailqueue", "store/responses", "store/sources", "store/throttle"},
 	{"store/acmecache"},
-	{"destination/rest"},
+	{"destination/memo", "destination/rest"},
 	{"destination/pubsub", "destination/servicebus"},
 	{"destination/aws"},
 	{"destination/brokerpool", "destination/chat", "destination/feed", "destination/httppost"},

@@ -44,6 +44,8 @@ type Field struct {
 	Secret bool
 	// Routes marks a field that decides where the secrets go, or how safely. When it changes, they must be given again.
 	Routes bool
+	// Unavailable marks a field that the operator has not set this server up for. A form leaves it out.
+	Unavailable bool
 }
 
 // Rights says what to grant at the service.

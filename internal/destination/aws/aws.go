@@ -10,6 +10,8 @@ import (
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/destination/memo"
+	"github.com/hookline/hookline/internal/destination/rest"
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -21,12 +23,12 @@ func Kinds(client *egress.Client, operator config.AWS) destination.Kinds {
 }
 
 func newKinds(client *egress.Client, operator config.AWS, now func() time.Time) destination.Kinds {
-	shared := &access{egress: client, operator: operator, sessions: newMemo[role, awsapi.Credentials](now)}
+	shared := &access{egress: client, operator: operator, sessions: memo.New[role, awsapi.Credentials](now)}
 	return destination.Kinds{
 		resource.DestinationSQS:         sqs{shared},
 		resource.DestinationS3:          s3{shared},
 		resource.DestinationKinesis:     kinesis{shared},
-		resource.DestinationEventBridge: eventBridge{shared, newMemo[busKey, struct{}](now)},
+		resource.DestinationEventBridge: eventBridge{shared, memo.New[busKey, struct{}](now)},
 	}
 }
 
@@ -34,7 +36,7 @@ func newKinds(client *egress.Client, operator config.AWS, now func() time.Time) 
 type access struct {
 	egress   *egress.Client
 	operator config.AWS
-	sessions *memo[role, awsapi.Credentials]
+	sessions *memo.Cache[role, awsapi.Credentials]
 }
 
 // Guard checks a compatible service's address. AWS's own are checked as they are dialled, like any other.
@@ -42,7 +44,7 @@ func (a *access) Guard(ctx context.Context, t destination.Target) error {
 	if t.Settings.Endpoint == "" {
 		return nil
 	}
-	u, err := parseEndpoint(t.Settings.Endpoint)
+	u, err := rest.ParseURL(t.Settings.Endpoint)
 	if err == nil {
 		err = a.egress.Check(ctx, u, t.Policy)
 	}
@@ -65,7 +67,7 @@ func (a *access) client(ctx context.Context, t destination.Target) (c awsapi.Cli
 	}
 	c.Credentials = awsapi.Credentials{AccessKeyID: d.AccessKeyID, SecretAccessKey: d.SecretAccessKey}
 	if d.Endpoint != "" {
-		u, err := parseEndpoint(d.Endpoint)
+		u, err := rest.ParseURL(d.Endpoint)
 		if err != nil {
 			return c, ownFault("the endpoint's stored address is not valid")
 		}
@@ -88,7 +90,7 @@ func (a *access) outcome(s service, d resource.Destination, err error) webhook.O
 	}
 	outcome := s.explain(refusal, d)
 	if d.RoleARN != "" && (outcome.Cause == webhook.CauseAuth || outcome.Cause == webhook.CauseDenied) {
-		a.sessions.doubt(roleOf(d)) // The session may have expired or been revoked.
+		a.sessions.Doubt(roleOf(d)) // The session may have expired or been revoked.
 	}
 	return outcome
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/destination/memo"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -31,7 +32,7 @@ var (
 type eventBridge struct {
 	*access
 	// buses holds those that were lately seen to exist.
-	buses *memo[busKey, struct{}]
+	buses *memo.Cache[busKey, struct{}]
 }
 
 // busKey includes the credentials, since a bare name means a bus in their account.
@@ -50,7 +51,7 @@ func (k eventBridge) Describe() destination.Description {
 	return destination.Description{
 		Title:   "Amazon EventBridge",
 		Summary: "Each event is put on your event bus.",
-		Fields: fields(destination.Field{Name: "bus", Label: "Event bus", Required: true, Example: "default",
+		Fields: k.fields(destination.Field{Name: "bus", Label: "Event bus", Required: true, Example: "default",
 			Help: "The event bus's name, or its ARN if it is in another account."}),
 		Guide: []string{
 			"An event's source is hookline, its detail-type is the first 128 characters of its type, and its time is when it " +
@@ -113,7 +114,7 @@ func (k eventBridge) SendBulk(ctx context.Context, t destination.Target, message
 // allows far fewer lookups than puts. Little can slip through: a bus must lose its rules before it can be deleted.
 func (k eventBridge) findBus(ctx context.Context, c awsapi.Client, bus string) error {
 	key := busKey{credentials: c.Credentials, url: c.URL(awsapi.EventBridge), bus: bus, region: c.Region}
-	_, err := k.buses.get(ctx, key, func() (found struct{}, life time.Duration, err error) {
+	_, err := k.buses.Get(ctx, key, func() (found struct{}, life time.Duration, err error) {
 		var output struct{ ARN string }
 		err = c.Call(ctx, awsapi.EventBridge, "DescribeEventBus", map[string]string{"Name": bus}, &output)
 		switch {

@@ -37,7 +37,7 @@ func (k kinesis) Describe() destination.Description {
 	return destination.Description{
 		Title:   "Amazon Kinesis",
 		Summary: "Each event becomes a record in your data stream.",
-		Fields: fields(destination.Field{Name: "stream", Label: "Stream", Required: true, Example: "events",
+		Fields: k.fields(destination.Field{Name: "stream", Label: "Stream", Required: true, Example: "events",
 			Help: "The data stream's name, or its ARN if it is in another account."}),
 		Guide: []string{
 			"Kinesis has no attributes, so a record's data is an envelope. " + envelopeGuide,

@@ -42,7 +42,7 @@ func (a *access) session(ctx context.Context, d resource.Destination) (awsapi.Cr
 		Credentials: awsapi.Credentials{AccessKeyID: a.operator.AccessKeyID, SecretAccessKey: a.operator.SecretAccessKey},
 		Region:      d.Region,
 	}
-	return a.sessions.get(ctx, roleOf(d), func() (awsapi.Credentials, time.Duration, error) {
+	return a.sessions.Get(ctx, roleOf(d), func() (awsapi.Credentials, time.Duration, error) {
 		credentials, err := sts.AssumeRole(ctx, d.RoleARN, d.ExternalID, sessionName)
 		if err != nil {
 			return credentials, sessionRetry, a.roleFailure(d, err)

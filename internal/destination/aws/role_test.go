@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hookline/hookline/internal/config"
+	"github.com/hookline/hookline/internal/destination/memo"
 	"github.com/hookline/hookline/internal/testkit/awstest"
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -71,7 +72,7 @@ func TestEachWorkspaceHasItsOwnSession(t *testing.T) {
 	if o := r.send(d, sized(1, 1))[0]; !o.Local || strings.Contains(o.Message, "token-for") {
 		t.Errorf("an expired session gave %+v, want it to cost no retry and show no token", o)
 	}
-	r.elapsed += doubtedLife
+	r.elapsed += memo.DoubtedLife
 	r.send(d, sized(1, 1))
 	equal(t, "after it has expired", r.signers(), []string{put, assume, probe, put})
 }

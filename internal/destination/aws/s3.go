@@ -36,7 +36,7 @@ func (k s3) Describe() destination.Description {
 		Title:   "Amazon S3",
 		Summary: "Each event, or each batch of events, becomes an object in your bucket.",
 		Batches: true,
-		Fields: fields(
+		Fields: k.fields(
 			destination.Field{Name: "bucket", Label: "Bucket", Required: true, Example: "acme-events", Help: "The bucket's name."},
 			destination.Field{Name: "prefix", Label: "Prefix", Example: "events/",
 				Help: "What each key begins with. End it with a slash to make a folder."},

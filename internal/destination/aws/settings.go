@@ -1,29 +1,27 @@
 package aws
 
 import (
-	"errors"
-	"net/url"
 	"regexp"
 	"strings"
 
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
-	"github.com/hookline/hookline/internal/egress"
+	"github.com/hookline/hookline/internal/destination/rest"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
 
 // fields returns a kind's own fields, and then those of every kind.
-func fields(own ...destination.Field) []destination.Field {
+func (a *access) fields(own ...destination.Field) []destination.Field {
 	return append(own,
 		destination.Field{Name: "region", Label: "Region", Example: "us-east-1", Required: true, Routes: true,
 			Help: "The AWS region. Most compatible services take us-east-1."},
 		destination.Field{Name: "access_key_id", Label: "Access key ID",
-			Help: "The access key of an IAM user. Give either a key or a role."},
+			Help: "The access key of an IAM user."},
 		destination.Field{Name: "secret_access_key", Label: "Secret access key", Secret: true,
 			Help: "That key's secret."},
 		destination.Field{Name: "role_arn", Label: "Role ARN", Example: "arn:aws:iam::123456789012:role/events",
-			Help: "An IAM role to assume in place of a key, if this server offers roles."},
+			Help: "An IAM role to assume in place of a key, if this server offers roles.", Unavailable: !a.operator.OffersRoles()},
 		destination.Field{Name: destination.ExternalIDField, Label: "External ID",
 			Help: "What the role's trust policy must require. The server sets it."},
 		destination.Field{Name: "endpoint", Label: "Endpoint", Routes: true,
@@ -42,7 +40,7 @@ var (
 // check reports what is wrong with the fields that every kind has.
 func (a *access) check(d resource.Destination) error {
 	if d.Endpoint != "" {
-		if _, err := parseEndpoint(d.Endpoint); err != nil {
+		if _, err := rest.ParseURL(d.Endpoint); err != nil {
 			return webhook.Invalid("endpoint", "%v", err)
 		}
 	}
@@ -84,14 +82,6 @@ func (a *access) checkRole(d resource.Destination) error {
 	return nil
 }
 
-func parseEndpoint(text string) (*url.URL, error) {
-	u, err := egress.ParseURL(text)
-	if err == nil && (u.User != nil || u.RawQuery != "" || u.ForceQuery) {
-		return nil, errors.New("the URL must have no user, password or query")
-	}
-	return u, err
-}
-
 // checkRegion refuses a resource that is in a region other than the one given. found is empty if its name has none.
 func checkRegion(field, found string, d resource.Destination) error {
 	if found != "" && found != d.Region {
@@ -102,7 +92,7 @@ func checkRegion(field, found string, d resource.Destination) error {
 
 // place names a resource, and its region or the compatible service's host.
 func place(name string, d resource.Destination) string {
-	if u, err := parseEndpoint(d.Endpoint); err == nil {
+	if u, err := rest.ParseURL(d.Endpoint); err == nil {
 		return name + " at " + u.Host
 	}
 	return name + " in " + d.Region

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/destination/rest"
 	"github.com/hookline/hookline/internal/jsonenc"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
@@ -35,7 +36,7 @@ func (k sqs) Describe() destination.Description {
 	return destination.Description{
 		Title:   "Amazon SQS",
 		Summary: "Each event becomes a message in your queue, standard or FIFO.",
-		Fields: fields(destination.Field{Name: "queue_url", Label: "Queue URL", Required: true,
+		Fields: k.fields(destination.Field{Name: "queue_url", Label: "Queue URL", Required: true,
 			Example: "https://sqs.us-east-1.amazonaws.com/123456789012/events", Help: "A FIFO queue's ends in .fifo."}),
 		Guide: []string{
 			"A message's body is the one that a webhook would carry. Its attributes are hookline-id, hookline-type, " +
@@ -62,7 +63,7 @@ func (k sqs) Describe() destination.Description {
 func (k sqs) Check(t destination.Target) error {
 	d := t.Settings
 	if d.Endpoint != "" {
-		if _, err := parseEndpoint(d.QueueURL); err != nil {
+		if _, err := rest.ParseURL(d.QueueURL); err != nil {
 			return webhook.Invalid("queue_url", "%v", err)
 		}
 		return k.check(d)

@@ -4,6 +4,7 @@ package pubsub
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/rest"
@@ -21,7 +22,7 @@ type Sender struct {
 }
 
 // New returns a sender that connects through the client.
-func New(client *egress.Client) *Sender { return &Sender{client, newTokenCache(client)} }
+func New(client *egress.Client) *Sender { return &Sender{client, newTokenCache(client, time.Now)} }
 
 // Check reports why the key file, the topic or the endpoint cannot be used.
 func (*Sender) Check(t destination.Target) error {
@@ -115,5 +116,5 @@ func (s *Sender) publish(ctx context.Context, policy egress.Policy, key keyFile,
 	}
 }
 
-// Close forgets the tokens. The connections belong to the client.
-func (s *Sender) Close() { s.tokens.entries.Purge() }
+// Close does nothing, since the connections belong to the client.
+func (*Sender) Close() {}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/rest/resttest"
-	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/testkit/pubsubtest"
 	"github.com/hookline/hookline/internal/webhook"
 )
@@ -51,8 +50,10 @@ func TestABulkTakesACallForEachSubjectAndWhatIsTooLargeFailsAlone(t *testing.T) 
 	}
 }
 
-func TestTokensAreSharedRenewedAndBounded(t *testing.T) {
+func TestTokensAreSharedAndRenewed(t *testing.T) {
 	s, server, target := start(t)
+	var elapsed time.Duration
+	s.tokens = newTokenCache(s.client, func() time.Time { return time.Now().Add(elapsed) })
 	expectTokens := func(when string, want int) {
 		t.Helper()
 		var senders sync.WaitGroup
@@ -67,15 +68,8 @@ func TestTokensAreSharedRenewedAndBounded(t *testing.T) {
 	expectTokens("at first", 1)
 	server.ExpireTokens()
 	expectTokens("after they were revoked", 2)
-	s.tokens.now = func() time.Time { return time.Now().Add(58 * time.Minute) }
+	elapsed = 58 * time.Minute
 	expectTokens("shortly before they expire", 3)
-
-	for i := range maxTokens + 1 {
-		s.tokens.entryFor(keyFile{ClientEmail: strconv.Itoa(i)}, egress.Policy{})
-	}
-	if entries := s.tokens.entries.Len(); entries != maxTokens {
-		t.Errorf("the cache has %d entries", entries)
-	}
 }
 
 func TestKeyFilesAsPeopleKeepThem(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
 
+	"github.com/hookline/hookline/internal/destination/memo"
 	"github.com/hookline/hookline/internal/destination/rest"
 	"github.com/hookline/hookline/internal/egress"
 	"github.com/hookline/hookline/internal/webhook"
@@ -21,68 +21,45 @@ import (
 const (
 	scope = "https://www.googleapis.com/auth/pubsub"
 
-	// maxTokens and maxTokenBytes bound the cache. Losing an entry costs one request.
-	maxTokens     = 2048
+	// maxTokenBytes bounds the memory of the cache.
 	maxTokenBytes = 12 << 10
 	maxTokenAge   = time.Hour
 )
 
 // tokenCache shares access tokens, and their fetching, among the senders that have the same key. It holds no key.
 type tokenCache struct {
-	client  *egress.Client
-	now     func() time.Time
-	entries *lru.Cache[[sha256.Size]byte, *tokenEntry]
+	client *egress.Client
+	kept   *memo.Cache[[sha256.Size]byte, string]
 }
 
-type tokenEntry struct {
-	// lock guards the other fields. It is a channel, so that a wait for it can end at a deadline.
-	lock    chan struct{}
-	token   string
-	renewAt time.Time
-}
-
-func newTokenCache(client *egress.Client) *tokenCache {
-	entries, _ := lru.New[[sha256.Size]byte, *tokenEntry](maxTokens) // It refuses only a size below 1.
-	return &tokenCache{client, time.Now, entries}
+func newTokenCache(client *egress.Client, now func() time.Time) *tokenCache {
+	return &tokenCache{client, memo.New[[sha256.Size]byte, string](now)}
 }
 
 // get returns a token other than rejected, which may be empty, or else a failure.
 func (c *tokenCache) get(ctx context.Context, key keyFile, policy egress.Policy, rejected string) (string, webhook.Outcome) {
-	entry := c.entryFor(key, policy)
-	select {
-	case entry.lock <- struct{}{}:
-		defer func() { <-entry.lock }()
-	case <-ctx.Done():
-		return "", noToken(egress.Failed(ctx.Err()))
-	}
-	if entry.token != rejected && c.now().Before(entry.renewAt) {
-		return entry.token, webhook.Outcome{}
-	}
-	token, failure := c.fetch(ctx, key, policy)
-	if token == nil {
-		entry.token, entry.renewAt = "", time.Time{}
-		return "", noToken(failure)
-	}
-	lifetime := maxTokenAge
-	if !token.Expiry.IsZero() {
-		lifetime = min(lifetime, time.Until(token.Expiry))
-	}
-	entry.token = token.AccessToken
-	entry.renewAt = c.now().Add(lifetime * 9 / 10) // It must not expire on its way.
-	return entry.token, webhook.Outcome{}
-}
-
-// entryFor goes by all that getting a token takes, so that a sender shares only one that it could have got by itself.
-func (c *tokenCache) entryFor(key keyFile, policy egress.Policy) *tokenEntry {
+	// This is all that getting a token takes, so that a sender shares only one that it could have got by itself.
 	id := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v", key.ClientEmail, key.PrivateKey, key.tokenURL, policy.Networks))
-	if entry, ok := c.entries.Get(id); ok {
-		return entry
+	c.kept.Reject(id, rejected)
+	var failure webhook.Outcome
+	token, err := c.kept.Get(ctx, id, func() (string, time.Duration, error) {
+		var fetched *oauth2.Token
+		if fetched, failure = c.fetch(ctx, key, policy); fetched == nil {
+			return "", 0, nil
+		}
+		lifetime := maxTokenAge
+		if !fetched.Expiry.IsZero() {
+			lifetime = min(lifetime, time.Until(fetched.Expiry))
+		}
+		return fetched.AccessToken, lifetime * 9 / 10, nil // It must not expire on its way.
+	})
+	if err != nil {
+		failure = egress.Failed(err)
 	}
-	entry := &tokenEntry{lock: make(chan struct{}, 1)}
-	if earlier, ok, _ := c.entries.PeekOrAdd(id, entry); ok {
-		return earlier
+	if !failure.Succeeded() {
+		failure.Message = "no token for the service account: " + failure.Message
 	}
-	return entry
+	return token, failure
 }
 
 // fetch exchanges a signed assertion for a token. Its failures quote nothing, since a response may echo the assertion.
@@ -112,11 +89,6 @@ func explainRefusal(status int) webhook.Outcome {
 		cause, advice = webhook.CauseUnavailable, "the token server failed: check Google Cloud's status"
 	}
 	return webhook.Outcome{Cause: cause, Message: fmt.Sprintf("%s (HTTP %d)", advice, status)}
-}
-
-func noToken(o webhook.Outcome) webhook.Outcome {
-	o.Message = "no token for the service account: " + o.Message
-	return o
 }
 
 // boundTransport makes up for package jwt, which sends its request without a context and keeps only an error's text.
