@@ -88,4 +88,6 @@ type DestinationField struct {
 	Multiline bool     `json:"multiline" doc:"It may hold line breaks."`
 	Secret    bool     `json:"secret" doc:"It is write-only. It is shown as ****, and giving **** keeps it."`
 	Routes    bool     `json:"routes" doc:"When it changes, the secrets must be given again."`
+
+	Unavailable bool `json:"unavailable" doc:"This server is not set up for it, so a form should leave it out."`
 }

@@ -19,7 +19,12 @@ func TestACustomerAddsABucket(t *testing.T) {
 	b.see("Kafka")
 	b.seeNo("RabbitMQ", "s3:PutObject")
 
+	b.click("Pace and order")
+	b.click("Kafka")
+	b.seeNo("Events in a batch")
 	b.click("Amazon S3")
+	b.see("Events in a batch")
+	b.seeNo("Role ARN", "external id") // This server has no identity at AWS.
 	b.fill("Bucket", "orders")
 	b.fill("Access key ID", "key")
 	b.fill("Secret access key", secret)

@@ -93,6 +93,9 @@ func (c *kindsCommand) Run(ctx context.Context) error {
 func kindPairs(kind resource.DestinationKind, externalID string) []string {
 	pairs := []string{kind.Title, kind.Summary}
 	for _, field := range kind.Fields {
+		if field.Unavailable {
+			continue
+		}
 		name := "  " + field.Name
 		if field.Required {
 			name += " (required)"

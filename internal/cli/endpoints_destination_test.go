@@ -15,6 +15,7 @@ func TestADestinationIsSetFieldByField(t *testing.T) {
 		file := filepath.Join(t.TempDir(), "secret")
 		testkit.Check(t, os.WriteFile(file, []byte("the-secret-key\n"), 0o600))
 		s.run("endpoints", "kinds", "acme").wants(0, "sqs", "rabbitmq")
+		s.Restart(testkit.Flags("--aws-access-key-id=KEY", "--aws-secret-access-key=secret", "--aws-principal=arn:aws:iam::123456789012:root"))
 		s.run("endpoints", "kinds", "acme", "s3").wants(0, "bucket (required)", "external_id", "s3:PutObject")
 		s.run("endpoints", "create", "acme").wants(2, "either a URL or --destination")
 		s.run("endpoints", "create", "acme", "--destination=s3", "--set=buckit=orders").wants(2, "FIELD=VALUE")

@@ -38,6 +38,7 @@ func (r *request) kindForms() []kindForm {
 	return webhook.Map(r.offeredTypes(), func(name string) kindForm {
 		form := kindForm{Description: r.service.DescribeKind(name), Type: name}
 		settings, _ := r.typedSettings(name) // Saving reports what cannot be read.
+		form.Fields = slices.DeleteFunc(form.Inputs(), func(f destination.Field) bool { return f.Unavailable && f.Text(settings) == "" })
 		if slices.ContainsFunc(form.Fields, func(f destination.Field) bool { return f.Name == "role_arn" }) {
 			form.ExternalID = r.Workspace.ExternalID
 		}
@@ -90,6 +91,12 @@ func (r *request) typedSettings(kind string) (settings resource.Destination, err
 
 // sendsToURL reports whether the form's choice is a webhook.
 func (r *request) sendsToURL() bool { return cmp.Or(r.text("delivery"), "push") == "push" }
+
+// takesBatches reports whether the form shows the fields for batches, as it does unless the chosen kind refuses them.
+func (r *request) takesBatches() bool {
+	kind := r.text("delivery")
+	return r.sendsToURL() || kind == resource.DestinationFeed || r.service.DescribeKind(kind).Batches
+}
 
 // chosenDestination reads the destination that the form holds in place of a URL, and reports whether it was changed.
 func (r *request) chosenDestination() (_ *resource.Destination, changed bool) {

@@ -144,7 +144,7 @@ func (r *request) endpointInput() (in resource.EndpointInput) {
 			r.refuse(required("url"))
 		}
 	}
-	if r.changed("batch.max_events") || r.changed("batch.max_wait") {
+	if r.changed("batch.max_events") || r.changed("batch.max_wait") || r.changed("delivery") && !r.takesBatches() {
 		in.Batch = r.batch()
 	}
 	if r.text("signing") == "none" {
@@ -162,6 +162,9 @@ func (r *request) endpointInput() (in resource.EndpointInput) {
 
 // batch reads the size and the wait of batches. Emptying the size alone turns off those that the endpoint had.
 func (r *request) batch() *resource.EndpointBatch {
+	if !r.takesBatches() {
+		return &resource.EndpointBatch{}
+	}
 	b := &resource.EndpointBatch{MaxEvents: r.number("batch.max_events", 0)}
 	if b.MaxEvents != 0 || r.changed("batch.max_wait") {
 		b.MaxWait = r.number("batch.max_wait", 0)

@@ -45,7 +45,7 @@ func (s *Service) DestinationKinds(_ context.Context, scope Scope) (resource.Des
 func describeField(f destination.Field) resource.DestinationField {
 	return resource.DestinationField{
 		Name: f.Name, Type: f.Type(), Label: f.Label, Help: f.Help, Example: f.Example, Choices: f.Choices,
-		Required: f.Required, Multiline: f.Multiline, Secret: f.Secret, Routes: f.Routes,
+		Required: f.Required, Multiline: f.Multiline, Secret: f.Secret, Routes: f.Routes, Unavailable: f.Unavailable,
 	}
 }
 

@@ -370,6 +370,8 @@ export interface DestinationField {
   secret: boolean;
   /** What it holds. */
   type: "text" | "list" | "boolean";
+  /** This server is not set up for it, so a form should leave it out. */
+  unavailable: boolean;
 }
 
 export interface DestinationKind {

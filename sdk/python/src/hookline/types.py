@@ -374,6 +374,8 @@ class DestinationField(TypedDict):
     """It is write-only. It is shown as ****, and giving **** keeps it."""
     type: Literal["text", "list", "boolean"]
     """What it holds."""
+    unavailable: bool
+    """This server is not set up for it, so a form should leave it out."""
 
 
 class DestinationKind(TypedDict):
