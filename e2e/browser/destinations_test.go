@@ -2,6 +2,7 @@ package browser
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/hookline/hookline/internal/dashboard/dashboardtest"
@@ -23,7 +24,7 @@ func TestACustomerAddsABucket(t *testing.T) {
 	b.click("Kafka")
 	b.seeNo("Events in a batch")
 	b.click("Amazon S3")
-	b.see("Events in a batch")
+	b.fill("Events in a batch", "10")
 	b.seeNo("Role ARN", "external id") // This server has no identity at AWS.
 	b.fill("Bucket", "orders")
 	b.fill("Access key ID", "key")
@@ -60,4 +61,13 @@ func TestACustomerAddsABucket(t *testing.T) {
 	b.see("The test was delivered.")
 	b.press("Save changes")
 	b.see("Your changes are saved.", "invoices")
+
+	b.press("Edit") // The batch size is then out of sight, and must not stand in the way.
+	b.click("Kafka")
+	b.fill("Brokers", strings.TrimPrefix(service.URL, "http://"))
+	b.fill("Topic", "orders")
+	b.press("Save changes")
+	b.see("Turning batches on or off")
+	b.press("Save anyway")
+	b.see("Your changes are saved.", "What arrives in Kafka")
 }
