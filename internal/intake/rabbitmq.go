@@ -16,8 +16,12 @@ import (
 )
 
 const (
-	// rabbitLinger is how long a batch waits for more messages.
-	rabbitLinger = 5 * time.Millisecond
+	// A batch waits for more messages for as long as the last one took to store, within these bounds. A busy queue
+	// then makes full batches, which cost far less for each message, and a quiet one is hardly delayed.
+	shortestLinger = 5 * time.Millisecond
+	longestLinger  = 100 * time.Millisecond
+	// rabbitLull is a pause in messages that shows the library to have handed over all that it has read.
+	rabbitLull = 5 * time.Millisecond
 	// rabbitPrefetch lets the broker send the next batches while one is being committed.
 	rabbitPrefetch = 3 * batchMessages
 )
@@ -75,14 +79,16 @@ func (q rabbitQueue) consume(ctx context.Context, in *intake) error {
 	}
 	keepOpen()
 	in.status.setBroker(nil)
-	for {
-		deliveries, err := s.next(ctx)
+	for linger := shortestLinger; ; {
+		deliveries, err := s.next(ctx, linger)
 		if err != nil {
 			return err
 		}
+		began := time.Now()
 		if err := in.publish(ctx, webhook.Map(deliveries, q.messageOf)); err != nil {
 			return err
 		}
+		linger = min(max(time.Since(began), shortestLinger), longestLinger)
 		if err := deliveries[len(deliveries)-1].Ack(true); err != nil {
 			return fmt.Errorf("acknowledge messages: %w", err)
 		}
@@ -116,12 +122,12 @@ func (q rabbitQueue) subscribe(connection *amqp.Connection, socket *rationedSock
 	return s, err
 }
 
-// next waits for a message, and returns it with those that soon follow it.
-func (s *subscription) next(ctx context.Context) (batch []amqp.Delivery, _ error) {
+// next waits for a message, and returns it with those that follow it within linger.
+func (s *subscription) next(ctx context.Context, linger time.Duration) (batch []amqp.Delivery, _ error) {
 	var lingered <-chan time.Time
 	// The socket is read further only once it is clear that nothing read earlier is still to be handled.
 	var more chan<- struct{}
-	drained := time.After(rabbitLinger)
+	drained := time.NewTimer(rabbitLull)
 	for size := 0; len(batch) < batchMessages && size < batchBytes; {
 		select {
 		case d, open := <-s.deliveries:
@@ -129,13 +135,13 @@ func (s *subscription) next(ctx context.Context) (batch []amqp.Delivery, _ error
 				return nil, s.whyClosed()
 			}
 			if len(batch) == 0 {
-				lingered = time.After(rabbitLinger)
-				drained = nil
-				more = nil
+				lingered = time.After(linger)
 			}
+			drained.Reset(rabbitLull)
+			more = nil
 			batch = append(batch, d)
 			size += len(d.Body)
-		case <-drained:
+		case <-drained.C:
 			more = s.socket.more
 		case more <- struct{}{}:
 		case <-lingered:
