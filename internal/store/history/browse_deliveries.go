@@ -45,11 +45,11 @@ type deliveryBrowser struct {
 
 // places picks the indexes that narrow the search most.
 func (b deliveryBrowser) places() ([]webhook.Cursor, error) {
-	switch {
-	case b.Event != 0:
+	if b.Event != 0 {
 		return searchLog(b.c, b.query(), b.Limit)
-	case !b.Labels.Empty():
-		events, err := eventsWith(b.c, b.workspace, b.Labels, 0, math.MaxInt64, rareLabel+1)
+	}
+	for _, term := range slices.Backward(b.Labels.Terms()) { // Tags tend to be rarer than channels.
+		events, err := eventsWith(b.c, b.workspace, term, 0, math.MaxInt64, rareLabel+1)
 		if err != nil || len(events) == 0 {
 			return nil, err
 		}

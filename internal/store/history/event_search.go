@@ -2,6 +2,8 @@ package history
 
 import (
 	"context"
+	"errors"
+	"iter"
 	"math"
 	"slices"
 
@@ -29,8 +31,12 @@ type eventSearch struct {
 	first, end int64
 	limit      int
 
-	found []int64 // newest first
+	found    []int64 // newest first
+	examined int     // how many events have been read
 }
+
+// A finder passes to keep, a stride at a time, events among which are all the matches that are still of use.
+type finder func(keep func(ids []int64) error) error
 
 func (s *eventSearch) run() error {
 	if !s.labels.Empty() {
@@ -46,7 +52,7 @@ func (s *eventSearch) run() error {
 	if done || err != nil {
 		return err
 	}
-	return s.throughIndexes()
+	return s.throughIndexes(s.keepMatching)
 }
 
 // keep adds events that match. Once there are enough, older ones are of no more use.
@@ -83,6 +89,7 @@ func (s *eventSearch) keepMatching(ids []int64) error {
 
 // matching returns those of some events that match, in no order.
 func (s *eventSearch) matching(ids []int64) ([]int64, error) {
+	s.examined += len(ids)
 	var matching []int64
 	labelColumn := "labels"
 	if s.labels.Empty() { // SQLite would read through a large payload to reach it.
@@ -104,7 +111,7 @@ func (s *eventSearch) matching(ids []int64) ([]int64, error) {
 	return matching, err
 }
 
-// throughLabels finds events by their uid, or else by a tag or a channel.
+// throughLabels finds events by their uid, or else through whichever of the things sought is rarest.
 func (s *eventSearch) throughLabels() error {
 	if s.labels.UID != "" {
 		ids, err := sqldb.Column[int64](s.c.Query(`SELECT event FROM hookline.event_uids WHERE id = $1 AND event >= $2 AND event < $3`,
@@ -114,44 +121,86 @@ func (s *eventSearch) throughLabels() error {
 		}
 		return s.keepMatching(ids)
 	}
-	for end, stride := s.end, s.limit; len(s.found) < s.limit; stride = eventStride {
-		ids, err := eventsWith(s.c, s.workspace, s.labels, s.first, end, stride)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		if err := s.keepMatching(ids); err != nil || len(ids) < stride {
-			return err
-		}
-		end = ids[len(ids)-1]
+	var finders []finder
+	for _, term := range slices.Backward(s.labels.Terms()) { // Tags tend to be rarer than channels.
+		finders = append(finders, s.throughTerm(term))
 	}
-	return nil
+	if s.pattern != "" || s.subject != "" {
+		finders = append(finders, s.throughIndexes)
+	}
+	return s.race(finders)
 }
 
-// eventsWith returns the newest events in a range of ids that have one of some labels. That is a
-// tag if there is any, since tags tend to be rarer than channels.
-func eventsWith(c sqldb.Conn, workspace webhook.WorkspaceID, labels webhook.Labels, first, end int64, limit int) ([]int64, error) {
+var errOutrun = errors.New("another finder has finished the search")
+
+// race has the finders take turns until one of them finishes, since nothing says beforehand which has least to read.
+func (s *eventSearch) race(finders []finder) error {
+	results := make([]error, len(finders))
+	turns := make([]func() (struct{}, bool), len(finders))
+	for i, find := range finders {
+		turn, stop := iter.Pull(func(pause func(struct{}) bool) {
+			began := s.examined
+			results[i] = find(func(ids []int64) error {
+				if s.examined-began >= eventStride {
+					if !pause(struct{}{}) {
+						return errOutrun
+					}
+					began = s.examined
+				}
+				return s.keepMatching(ids)
+			})
+		})
+		defer stop()
+		turns[i] = turn
+	}
+	for i := 0; ; i = (i + 1) % len(turns) {
+		if _, paused := turns[i](); !paused {
+			return results[i]
+		}
+	}
+}
+
+// throughTerm finds events by one tag or channel.
+func (s *eventSearch) throughTerm(term string) finder {
+	return func(keep func([]int64) error) error {
+		for end, stride := s.end, s.limit; end > s.first; stride = eventStride {
+			ids, err := eventsWith(s.c, s.workspace, term, s.first, end, stride)
+			if err != nil || len(ids) == 0 {
+				return err
+			}
+			if err := keep(ids); err != nil || len(ids) < stride {
+				return err
+			}
+			end = ids[len(ids)-1]
+		}
+		return nil
+	}
+}
+
+// eventsWith returns the newest events in a range of ids that have a tag or a channel.
+func eventsWith(c sqldb.Conn, workspace webhook.WorkspaceID, term string, first, end int64, limit int) ([]int64, error) {
 	return sqldb.Column[int64](c.Query(`SELECT event FROM hookline.event_terms
 		WHERE workspace = $1 AND term = $2 AND event >= $3 AND event < $4 ORDER BY event DESC LIMIT $5`,
-		workspace, slices.Max(labels.Terms()), first, end, limit))
+		workspace, term, first, end, limit))
 }
 
 // throughIndexes finds the rest by their subject, or else by their type.
-func (s *eventSearch) throughIndexes() error {
-	if err := s.throughDeliveries(); err != nil {
+func (s *eventSearch) throughIndexes(keep func([]int64) error) error {
+	if err := s.throughDeliveries(keep); err != nil {
 		return err
 	}
 	if s.subject != "" {
-		return s.unwanted("events_unwanted_by_subject", `subject <> '' AND subject`+asBytes+` = $5`, s.subject)
+		return s.unwanted(keep, "events_unwanted_by_subject", `subject <> '' AND subject`+asBytes+` = $5`, s.subject)
 	}
 	types, complete, err := unwantedTypes.matching(s.c, s.workspace, s.pattern)
 	if err != nil {
 		return err
 	}
 	if !complete {
-		return s.unwanted(unwantedTypes.name, sqldb.Matches("type", "$5"), string(s.pattern))
+		return s.unwanted(keep, unwantedTypes.name, sqldb.Matches("type", "$5"), string(s.pattern))
 	}
 	for _, name := range types {
-		if err := s.unwanted(unwantedTypes.name, `type`+asBytes+` = $5`, name); err != nil {
+		if err := s.unwanted(keep, unwantedTypes.name, `type`+asBytes+` = $5`, name); err != nil {
 			return err
 		}
 	}
@@ -159,7 +208,7 @@ func (s *eventSearch) throughIndexes() error {
 }
 
 // throughDeliveries has no upper bound, since a resend may be all that is left of a much older event's deliveries.
-func (s *eventSearch) throughDeliveries() error {
+func (s *eventSearch) throughDeliveries(keep func([]int64) error) error {
 	search := webhook.DeliveryQuery{EventType: string(s.pattern), Subject: s.subject}
 	q := newLogQuery(s.workspace, 0, "", search, webhook.Cursor{ID: math.MaxInt64})
 	for {
@@ -172,7 +221,7 @@ func (s *eventSearch) throughDeliveries() error {
 		ids, err := sqldb.Column[int64](s.c.Query(`SELECT DISTINCT event FROM hookline.deliveries WHERE id = ANY($1)`,
 			webhook.Map(places, func(place webhook.Cursor) int64 { return place.ID })))
 		if err == nil {
-			err = s.keepMatching(ids)
+			err = keep(ids)
 		}
 		if err != nil || len(places) < eventStride {
 			return err
@@ -182,7 +231,7 @@ func (s *eventSearch) throughDeliveries() error {
 }
 
 // unwanted reads the events without deliveries for which a condition on $5 holds.
-func (s *eventSearch) unwanted(index, condition, value string) error {
+func (s *eventSearch) unwanted(keep func([]int64) error, index, condition, value string) error {
 	for end, stride := s.end, s.limit; ; stride = eventStride {
 		ids, err := sqldb.Column[int64](s.c.Query(`SELECT id FROM hookline.events /*sqlite: INDEXED BY `+index+` */
 			WHERE deliveries = 0 AND workspace IN ($1, $1) AND `+condition+` AND id >= $2 AND id < $3
@@ -190,7 +239,7 @@ func (s *eventSearch) unwanted(index, condition, value string) error {
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		if err := s.keepMatching(ids); err != nil || len(ids) < stride {
+		if err := keep(ids); err != nil || len(ids) < stride {
 			return err
 		}
 		end = ids[len(ids)-1]
@@ -213,7 +262,7 @@ func (r *Reader) EventsAbout(
 		return nil, err
 	}
 	s := eventSearch{c: c, workspace: workspace, subject: subject, withErased: true, end: int64(before), limit: eventStride}
-	if err := s.throughIndexes(); err != nil || len(s.found) == 0 {
+	if err := s.throughIndexes(s.keepMatching); err != nil || len(s.found) == 0 {
 		return nil, err
 	}
 	return sqldb.Collect(c.Query(`SELECT id, deliveries, coalesce(length(data), 0) FROM hookline.events
