@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -89,9 +90,20 @@ func atMost[T any](limit uint, list iter.Seq2[T, error]) iter.Seq2[T, error] {
 	}
 }
 
-func newTable(to io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(to, 0, 0, 2, ' ', 0) }
+// bufferedTable gathers its output, which a tabwriter would write a cell and a few spaces at a time.
+type bufferedTable struct {
+	*tabwriter.Writer
+	buffer *bufio.Writer
+}
 
-func printRow(table *tabwriter.Writer, cells []string) {
+func newTable(to io.Writer) bufferedTable {
+	buffer := bufio.NewWriter(to)
+	return bufferedTable{tabwriter.NewWriter(buffer, 0, 0, 2, ' ', 0), buffer}
+}
+
+func (t bufferedTable) Flush() error { return cmp.Or(t.Writer.Flush(), t.buffer.Flush()) }
+
+func printRow(table io.Writer, cells []string) {
 	shown := webhook.Map(cells, func(cell string) string { return cmp.Or(printable(cell), "-") })
 	fmt.Fprintln(table, strings.Join(shown, "\t"))
 }
