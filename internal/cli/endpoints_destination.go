@@ -2,11 +2,11 @@ package cli
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/textfile"
 	"github.com/hookline/hookline/resource"
 )
 
@@ -35,7 +35,7 @@ func (f destinationFlags) destination(present *resource.Destination) (*resource.
 			return nil, usage("--set: write FIELD=VALUE, with a field that 'hookline endpoints kinds' lists")
 		}
 		if file, fromFile := strings.CutPrefix(value, "@"); fromFile {
-			content, err := os.ReadFile(file)
+			content, err := textfile.Read(file)
 			if err != nil {
 				return nil, usage("--set %s: %w", name, err)
 			}
