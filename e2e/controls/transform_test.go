@@ -122,3 +122,22 @@ func TestAFailedTransformSendsNothingAndCanBeMended(t *testing.T) {
 		testkit.Equal(t, "the feed without a URL", moved, []string{"none", "none", `"#3"`, `"#1"`, `"#2"`})
 	})
 }
+
+func TestErasureReachesTheErrorsThatQuoteAnEvent(t *testing.T) {
+	const parse = `timestamp(data.name) > timestamp(0)`
+	run(t, "standard", resource.EndpointInput{Transform: new(parse)}, func(t *testing.T, r rig) {
+		filtered := r.EndpointWith("acme", resource.EndpointInput{URL: &r.receiver.URL, Filter: new(parse)}).ID
+		r.Publish("acme", "order.paid", `{"name":"Lovelace"}`)
+		failed := r.WaitDeliveries("acme", resource.Failed, 2)[0]
+		shown := func() []string {
+			return []string{testkit.Must(r.Client.Endpoint(t.Context(), "acme", r.endpoint))(t).TransformError,
+				testkit.Must(r.Client.Endpoint(t.Context(), "acme", filtered))(t).FilterError}
+		}
+		if before := shown(); !strings.Contains(before[0], "Lovelace") || !strings.Contains(before[1], "Lovelace") {
+			t.Fatalf("before the erasure, the errors are %q", before)
+		}
+		testkit.Check(t, r.Client.EraseEvent(t.Context(), "acme", failed.EventID))
+		testkit.Equal(t, "the errors", shown(), []string{"the transform failed on an event that has since been erased",
+			"the filter failed on an event that has since been erased"})
+	})
+}

@@ -98,11 +98,27 @@ func (e *Edit) EraseEvents(ids ...webhook.EventID) (erased int) {
 	e.revise(lanes...)
 	ids = sqldb.ColumnInTx[webhook.EventID](e.Query(`SELECT id FROM hookline.events
 		WHERE id = ANY($1) AND workspace + 0 = $2 ORDER BY id FOR UPDATE`, ids, e.Workspace.ID))
+	e.eraseLaneErrors("filter", `unfiltered`, ids)
+	e.eraseLaneErrors("transform", `transform <> 0 AND status || '' <> 'delivered'`, ids)
 	e.Exec(`UPDATE hookline.deliveries SET status = CASE WHEN status IN ('failed', 'cancelled') THEN status ELSE 'dropped' END,
 		cause = $2, message = $3, updated_at = $4 WHERE event = ANY($1) AND status || '' <> 'delivered'`,
 		ids, webhook.CauseErased, webhook.ErasedMessage, e.now)
 	e.NoteErasure(e.now)
 	return e.ErasePayloads(ids)
+}
+
+// eraseLaneErrors replaces the error that an endpoint shows for its filter or its transform, since that may quote the
+// data. mayHaveFailed is true of the events' deliveries that the error can have come from.
+func (e *Edit) eraseLaneErrors(expression, mayHaveFailed string, ids []webhook.EventID) {
+	column := expression + "_error"
+	e.Exec(`UPDATE hookline.lanes SET `+column+` = $2 WHERE `+column+` <> ''
+		AND id IN (SELECT lane FROM hookline.deliveries WHERE event = ANY($1) AND `+mayHaveFailed+`)`,
+		ids, ErasedError(expression))
+}
+
+// ErasedError takes the place of a filter's or a transform's error.
+func ErasedError(expression string) string {
+	return "the " + expression + " failed on an event that has since been erased"
 }
 
 // ErasePayloads is [Edit.EraseEvents] for locked events that have no delivery to stop.

@@ -97,10 +97,12 @@ func (s *Subject) erase(e *store.Edit, ids []webhook.EventID) (count int) {
 	e.Exec(`UPDATE hookline.deliveries SET subject = '' WHERE event = ANY($1)`, ids)
 	shortenCallbackURLs(e, ids)
 	removeLabels(e, ids)
-	// A filter's error may quote the value that it failed on.
-	e.Exec(`UPDATE hookline.lanes SET filter_error = 'the filter failed on an event that has since been erased'
-		WHERE id IN (SELECT lane FROM hookline.deliveries WHERE event = ANY($1))
-		AND replace(filter_error, $2, '') <> filter_error`, ids, s.Subject)
+	// An error that quotes the subject may have outlived the event that it came from.
+	for _, expression := range []string{"filter", "transform"} {
+		column := expression + "_error"
+		e.Exec(`UPDATE hookline.lanes SET `+column+` = $3 WHERE replace(`+column+`, $2, '') <> `+column+`
+			AND id IN (SELECT lane FROM hookline.deliveries WHERE event = ANY($1))`, ids, s.Subject, store.ErasedError(expression))
+	}
 	return e.Exec(`UPDATE hookline.events SET subject = '' WHERE id = ANY($1) AND subject <> ''`, ids)
 }
 
