@@ -96,6 +96,14 @@ func TestThrottledWorkspaceHoldsUpNoOther(t *testing.T) {
 		b.send("one", numbered("slow", 200, 50)...)
 		testkit.AwaitRows(t, db, "events", 300)
 		testkit.Equal(t, "the throttled workspace's events", inSequence(t, db, "slow"), upTo(250))
+
+		// Those that wait go with their workspace, even if the relay refuses them before the purge comes.
+		limit(1)
+		b.send("one", numbered("slow", 250, 50)...)
+		testkit.Eventually(t, "some wait again", func() bool { return db.Count("outbox") > 0 })
+		testkit.Eventually(t, "all are acknowledged", b.acknowledged)
+		testkit.Check(t, s.Client.DeleteWorkspace(t.Context(), "slow"))
+		testkit.AwaitRows(t, db, "outbox", 0)
 	})
 }
 

@@ -114,9 +114,10 @@ func (t *Tx) publishRows(rows []*OutboxRow) {
 	}
 }
 
+// A row that waited for a workspace stays that one's if it is deleted meanwhile, so that the purge finds it.
 var refuseRows = sqldb.BulkUpdate("hookline.outbox", "id bigint, refused_at bigint, code text, cause text",
 	`refused_at = r.refused_at, code = r.code, cause = r.cause,
-		workspace = coalesce((SELECT w.id FROM hookline.workspaces w WHERE w.public_id = t.workspace_id), 0)`,
+		workspace = coalesce((SELECT w.id FROM hookline.workspaces w WHERE w.public_id = t.workspace_id), t.workspace)`,
 	"t.id = r.id")
 
 func (t *Tx) clearRows(rows []*OutboxRow) {
