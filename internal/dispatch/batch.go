@@ -103,14 +103,17 @@ func (d *Dispatcher) sendBatch(ctx context.Context, route Route, packed []attemp
 	whole.message.ContentType = "application/json"
 	made, err := d.send(ctx, route, whole.profile, &whole)
 	if err == nil && len(packed) > 1 {
-		explainShared(made, whole.message.ID, len(packed))
+		shareAttempt(made, whole.message.ID, len(packed))
 	}
 	return made, err
 }
 
-// explainShared says in a failed attempt which request it was, since the receiver's own log will name that.
-func explainShared(a *webhook.Attempt, id string, count int) {
-	if !a.Succeeded() {
-		a.Message = fmt.Sprintf("%s (one of %d events in %s)", a.Message, count, id)
+// shareAttempt makes an attempt fit to be logged with each delivery of a batch.
+func shareAttempt(a *webhook.Attempt, id string, count int) {
+	if a.Succeeded() { // The response may quote any of the events, and erasing one would leave the others' copies.
+		a.Body = nil
+		return
 	}
+	// The receiver's own log will name the request.
+	a.Message = fmt.Sprintf("%s (one of %d events in %s)", a.Message, count, id)
 }

@@ -169,6 +169,16 @@ func TestBatchIsRetriedTogetherAndItsIDFollowsItsEvents(t *testing.T) {
 	})
 }
 
+func TestOnlyAFailedBatchKeepsItsResponse(t *testing.T) {
+	for _, outcome := range []webhook.Outcome{accepted, refused} {
+		outcome.Body = []byte("about the first event")
+		a := &webhook.Attempt{Outcome: outcome}
+		if shareAttempt(a, "batch_1", 2); (a.Body == nil) != outcome.Succeeded() {
+			t.Errorf("with the cause %q, each delivery keeps %q", outcome.Cause, a.Body)
+		}
+	}
+}
+
 func TestTooLargeBatchIsHalvedUntilOneFailsAlone(t *testing.T) {
 	for _, ordering := range []string{resource.OrderNone, resource.OrderEndpoint} {
 		simulate(t, func(t *testing.T, w *world) {
