@@ -22,6 +22,10 @@ const (
 	scrubWrites = 250
 	// scrubStep is how many pages one transaction looks at.
 	scrubStep = 100
+	// scrubPasses is two because a write can swap two pages, and so carry a copy to where a pass has been.
+	scrubPasses = 2
+	// firstScrubbed follows the first page, which holds only the schema.
+	firstScrubbed = 2
 )
 
 // NoteErasure has SQLite's files scrubbed of what the transaction removes.
@@ -35,6 +39,7 @@ func (t Tx) NoteErasure(now time.Time) {
 type scrubbing struct {
 	erasure string // the value of settingErased when it began
 	page    int64  // the next to read; 0 between scrubs
+	passes  int    // how many are complete
 }
 
 // Scrub takes a scrub one turn further, if an erasure has asked for one. One
@@ -50,11 +55,16 @@ func (db *DB) Scrub(ctx context.Context) error {
 		if err != nil {
 			return Optional(err)
 		}
-		s.page = 2                 // The first page holds only the schema.
+		s.page = firstScrubbed
+		s.passes = 0
 		_ = engine.checkpoint(ctx) // This removes nearly everything at once, but only the last checkpoint must succeed.
 	}
-	if done, err := db.blankSomePages(ctx, s); err != nil || !done {
-		return err
+	for s.passes < scrubPasses {
+		if done, err := db.blankSomePages(ctx, s); err != nil || !done {
+			return err
+		}
+		s.page = firstScrubbed
+		s.passes++
 	}
 	if err := engine.checkpoint(ctx); err != nil {
 		return err

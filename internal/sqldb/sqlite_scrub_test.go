@@ -100,3 +100,46 @@ func TestScrubbingUnderLoadKeepsTheFileIntact(t *testing.T) {
 		})
 	}
 }
+
+func TestScrubFindsACopyThatHasMovedBehindIt(t *testing.T) {
+	t.Parallel()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx := t.Context()
+	dir := t.TempDir()
+	db, err := Open(ctx, Options{Dir: dir, Clock: &clock.Clock{}, Log: slog.New(slog.DiscardHandler)})
+	must(err)
+	defer db.Close()
+	must(db.Transact(ctx, CallTimeout, func(tx Tx) error {
+		tx.Exec(`CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT); CREATE TABLE notes (body BLOB)`)
+		tx.Exec(`INSERT INTO notes VALUES (zeroblob($1))`, (scrubPages+2*scrubStep)*8192) // It takes more than a turn.
+		tx.NoteErasure(time.Now())
+		return nil
+	}))
+	must(db.Scrub(ctx))
+
+	const mark = "a stray copy"
+	must(db.Transact(ctx, CallTimeout, func(tx Tx) error {
+		var number int64
+		var page []byte
+		tx.Keep(tx.Query(`SELECT pgno, data FROM sqlite_dbpage
+			WHERE pgno = (SELECT rootpage FROM sqlite_schema WHERE name = 'notes')`).Scan(&number, &page))
+		from, _ := unusedMiddle(page, scrubPages)
+		copy(page[from+100:], mark)
+		tx.Exec(`UPDATE sqlite_dbpage SET data = $2 WHERE pgno = $1`, number, page)
+		return nil
+	}))
+	for waiting := 1; waiting > 0; {
+		must(db.Scrub(ctx))
+		must(db.Read(ctx).Query(`SELECT count(*) FROM settings`).Scan(&waiting))
+	}
+	must(db.engine.(*sqliteEngine).checkpoint(ctx))
+	file, err := os.ReadFile(filepath.Join(dir, SQLiteFile))
+	if must(err); bytes.Contains(file, []byte(mark)) {
+		t.Error("the copy is still in the file")
+	}
+}

@@ -12,7 +12,7 @@ import (
 	"github.com/hookline/hookline/internal/clock"
 )
 
-// The file is long enough for several pointer maps, and for a scrub of two turns.
+// The file is long enough for several pointer maps, and for each pass of a scrub to take two turns.
 func TestAFileShrinksOnlyAfterItsScrubAndStaysIntact(t *testing.T) {
 	t.Parallel()
 	check := func(err error) {
@@ -35,14 +35,14 @@ func TestAFileShrinksOnlyAfterItsScrubAndStaysIntact(t *testing.T) {
 		}
 		return err
 	}
-	shrunkMiB := func() int64 {
+	shrink := func() fileSpace {
 		for more := true; more; {
 			more, err = db.Shrink(ctx, sweep)
 			check(err)
 		}
 		space, err := db.Read(ctx).fileSpace()
 		check(err)
-		return space.total >> 20
+		return space
 	}
 	check(sweep(func(tx Tx) bool {
 		tx.Exec(`CREATE TABLE notes (id INTEGER PRIMARY KEY, body BLOB)`)
@@ -56,13 +56,16 @@ func TestAFileShrinksOnlyAfterItsScrubAndStaysIntact(t *testing.T) {
 
 	full, err := db.Read(ctx).fileSpace()
 	check(err)
-	check(db.Scrub(ctx))
-	if size := shrunkMiB(); size != full.total>>20 {
-		t.Errorf("the file has %d MiB during a scrub, want the %d that it had", size, full.total>>20)
+	for range scrubPasses {
+		check(db.Scrub(ctx))
+		if size := shrink().total >> 20; size != full.total>>20 {
+			t.Errorf("the file has %d MiB during a scrub, want the %d that it had", size, full.total>>20)
+		}
 	}
 	check(db.Scrub(ctx))
-	if size := shrunkMiB(); size != 9 {
-		t.Errorf("the file has %d MiB, want one for its row and 8 to spare", size)
+	// What is in use includes a page for each table and index, so it grows with the schema.
+	if space := shrink(); space.free > keptFreeBytes || space.free < keptFreeBytes-256<<10 || space.total-space.free > 3<<20 {
+		t.Errorf("the file has %d KiB with %d free, want its row, its schema and 8 MiB to spare", space.total>>10, space.free>>10)
 	}
 	faults, err := Column[string](db.Read(ctx).Query(`SELECT * FROM pragma_integrity_check`))
 	if check(err); !slices.Equal(faults, []string{"ok"}) {
