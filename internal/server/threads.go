@@ -13,7 +13,8 @@ const fewestThreads = 8
 // thread at once. That matters with SQLite, whose queries compute in this process. With PostgreSQL it would
 // cost a tenth of the throughput.
 //
-// It does nothing under a container's CPU limit, which more threads would use up in bursts.
+// It does nothing under a container's CPU limit, which more threads would use up in bursts. Go shows no such limit
+// on a machine with two processors or fewer, so there the variable GOMAXPROCS must be set to keep the threads away.
 func AddSpareThreads() {
 	if n := runtime.GOMAXPROCS(0); n == runtime.NumCPU() && n < fewestThreads && os.Getenv("GOMAXPROCS") == "" {
 		runtime.GOMAXPROCS(fewestThreads)
