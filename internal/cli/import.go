@@ -111,7 +111,8 @@ func importBatches(
 	defer finish()
 
 	sum := importReport{DryRun: options.DryRun, Refusals: []remark{}, Notes: []remark{}}
-	for _, batch := range batches {
+	var workspaces []resource.ImportTally
+	for i, batch := range batches {
 		items := webhook.Map(batch, func(l line) json.RawMessage { return l.text })
 		report, err := server.ImportEncoded(ctx, options, items)
 		problem, _ := errors.AsType[*resource.Problem](err)
@@ -120,11 +121,19 @@ func importBatches(
 		} else if err != nil {
 			return sum, err
 		}
-		addTally(&sum.Workspaces, report.Workspaces)
+		// A workspace that takes several batches counts once, as the first of them that changed it.
+		if i == 0 || workspaceOf(batch[0]) != workspaceOf(batches[i-1][0]) {
+			workspaces = append(workspaces, report.Workspaces)
+		} else if last := &workspaces[len(workspaces)-1]; last.Unchanged > 0 {
+			*last = report.Workspaces
+		}
 		addTally(&sum.Endpoints, report.Endpoints)
 		sum.Refusals = addRemarks(sum.Refusals, report.Refusals, batch)
 		sum.Notes = addRemarks(sum.Notes, report.Notes, batch)
 		advance(len(batch))
+	}
+	for _, tally := range workspaces {
+		addTally(&sum.Workspaces, tally)
 	}
 	return sum, nil
 }

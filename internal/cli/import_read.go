@@ -33,7 +33,7 @@ func readImport(input io.Reader) (batches [][]line, malformed []remark, err erro
 			malformed = append(malformed, l.remark(err.Error()))
 			continue
 		}
-		id := gjson.GetBytes(l.text, "workspace").Str
+		id := workspaceOf(l)
 		if _, known := groupOf[id]; !known {
 			groupOf[id] = len(groups)
 			groups = append(groups, nil)
@@ -43,10 +43,14 @@ func readImport(input io.Reader) (batches [][]line, malformed []remark, err erro
 	return packBatches(groups, importBytes), malformed, nil
 }
 
+func workspaceOf(l line) string { return gjson.GetBytes(l.text, "workspace").Str }
+
 // packBatches keeps each workspace's lines in one batch where they fit, so that
-// a dry run, which remembers nothing between batches, sees them together.
+// a dry run, which remembers nothing between batches, sees them together. A workspace
+// that does not fit has its batches to itself.
 func packBatches(groups [][]line, maxBytes int) (batches [][]line) {
-	var size int // of the last batch
+	var size int     // of the last batch
+	var divided bool // whether the last workspace took several
 	fits := func(count, bytes int) bool {
 		return len(batches) > 0 && len(batches[len(batches)-1])+count <= importLines && size+bytes <= maxBytes
 	}
@@ -56,9 +60,10 @@ func packBatches(groups [][]line, maxBytes int) (batches [][]line) {
 			groupSize += len(l.text)
 		}
 		for i, l := range group {
-			if i == 0 && !fits(len(group), groupSize) || !fits(1, len(l.text)) {
+			if i == 0 && (divided || !fits(len(group), groupSize)) || !fits(1, len(l.text)) {
 				batches = append(batches, nil)
 				size = 0
+				divided = i > 0
 			}
 			batches[len(batches)-1] = append(batches[len(batches)-1], l)
 			size += len(l.text)

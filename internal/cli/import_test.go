@@ -165,3 +165,21 @@ func TestSelfServiceIsImportedAndSwitched(t *testing.T) {
 	s.run("workspaces", "put", "globex", "--no-self-service").wants(0)
 	expect("after it is turned off", false)
 }
+
+func TestWorkspaceThatTakesSeveralRequestsCountsOnce(t *testing.T) {
+	eachEngine(t, func(t *testing.T, s rig, receiver *testkit.Receiver) {
+		file := func(lastMore string) string {
+			lines := `{"workspace":"acme","endpoint_limit":1000}` + "\n"
+			for i := range 501 {
+				lines += oldEndpoint(fmt.Sprint(i), receiver.URL, "")
+			}
+			return lines + oldEndpoint("last", receiver.URL, lastMore) + `{"workspace":"other"}` + "\n"
+		}
+		s.pipe(file(""), "import", "--dry-run").wants(0, "Workspaces: 2 new, 0 updated, 0 unchanged")
+		s.pipe(file(""), "import").wants(0, "Workspaces: 2 new, 0 updated, 0 unchanged", "Endpoints:  502 new")
+
+		testkit.Must(s.Client.PatchEndpoint(t.Context(), "acme", "500", resource.EndpointInput{Description: new("Theirs")}))(t)
+		s.pipe(file(`,"next_sequence":7`), "import").wants(0, "Workspaces: 0 new, 0 updated, 2 unchanged",
+			"Endpoints:  0 new, 1 updated, 501 unchanged", "endpoint 500 has been changed here")
+	})
+}

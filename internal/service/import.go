@@ -46,19 +46,36 @@ func (s *Service) Import(
 	im := &importer{Service: s, ImportOptions: in.ImportOptions, caller: scope.Caller, catalog: subscribable(catalog, in.ImportOptions),
 		workspaces: map[string]*store.ImportedWorkspace{}, endpoints: map[[2]string]bool{},
 		report: resource.ImportReport{Refusals: []resource.ImportRemark{}, Notes: []resource.ImportRemark{}}}
-	ids := []string{}
 	unread := map[int]error{}
 	for i := range in.Workspaces {
 		unread[i] = decode(i)
-		if id := in.Workspaces[i].Workspace; webhook.CheckID("workspace", id) == nil {
-			ids = append(ids, id)
-		}
 	}
-	err = s.store.Import(ctx, scope.Caller.Actor(), ids, in.DryRun, func(batch *store.Import) error {
+	err = s.store.Import(ctx, scope.Caller.Actor(), subjectsOf(in.Workspaces), in.DryRun, func(batch *store.Import) error {
 		im.batch = batch
 		return im.run(ctx, in.Workspaces, unread)
 	})
 	return im.report, err
+}
+
+// subjectsOf passes over invalid ids, whose items are refused later.
+func subjectsOf(items []resource.ImportedWorkspace) store.ImportSubjects {
+	subjects := store.ImportSubjects{Workspaces: []string{}}
+	for _, item := range items {
+		if webhook.CheckID("workspace", item.Workspace) == nil {
+			subjects.Workspaces = append(subjects.Workspaces, item.Workspace)
+		}
+		for _, e := range item.Endpoints {
+			if webhook.CheckID("id", e.ID) == nil {
+				subjects.Endpoints = append(subjects.Endpoints, e.ID)
+			}
+		}
+	}
+	// A list of the endpoints that remain concerns all the others.
+	listsRemaining := slices.ContainsFunc(items, func(item resource.ImportedWorkspace) bool { return item.RemainingEndpoints != nil })
+	if subjects.Workspaces = slices.Compact(subjects.Workspaces); len(subjects.Workspaces) != 1 || listsRemaining {
+		subjects.Endpoints = nil
+	}
+	return subjects
 }
 
 // subscribable names the types that an imported endpoint may list. It may have had an archived one since before that

@@ -105,10 +105,8 @@ func checkImportedUID(w *store.ImportedWorkspace, in resource.ImportedEndpoint) 
 	if in.UID == nil || *in.UID == "" {
 		return nil
 	}
-	for _, other := range w.Endpoints {
-		if other.UID == *in.UID && other.PublicID != in.ID {
-			return nameHeld("uid", other.UID, "endpoint", other.PublicID, "endpoints delete "+w.PublicID+" "+other.PublicID)
-		}
+	if other := w.EndpointNamed(*in.UID); other != nil && other.UID == *in.UID && other.PublicID != in.ID {
+		return nameHeld("uid", other.UID, "endpoint", other.PublicID, "endpoints delete "+w.PublicID+" "+other.PublicID)
 	}
 	return nil
 }

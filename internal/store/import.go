@@ -47,11 +47,22 @@ type ImportedEndpoint struct {
 	edited *webhook.Endpoint
 }
 
-// Import runs fn with the named workspaces held, and then stores what it did, unless this is a dry run.
-func (s *Store) Import(ctx context.Context, actor string, workspaces []string, dryRun bool, fn func(*Import) error) error {
+// ImportSubjects names what an import may change.
+type ImportSubjects struct {
+	Workspaces []string
+	// Endpoints may be given with a single workspace, whose others the import must then leave alone.
+	// A workspace that comes in many batches is thus not read and locked whole for each.
+	Endpoints []string
+}
+
+// Import runs fn with its subjects held, and then stores what it did, unless this is a dry run.
+func (s *Store) Import(ctx context.Context, actor string, subjects ImportSubjects, dryRun bool, fn func(*Import) error) error {
+	if subjects.Endpoints != nil {
+		_, _ = s.Workspace(ctx, subjects.Workspaces[0]) // This only fills the cache, which an edit then reads from.
+	}
 	return s.Transact(ctx, actor, func(t *Tx) error {
 		in := &Import{tx: t, workspaces: map[string]*ImportedWorkspace{}, names: map[string]*ImportedWorkspace{}}
-		if err := in.hold(workspaces); err != nil {
+		if err := in.hold(subjects); err != nil {
 			return err
 		}
 		if err := fn(in); err != nil || dryRun {
@@ -62,17 +73,15 @@ func (s *Store) Import(ctx context.Context, actor string, workspaces []string, d
 	})
 }
 
-func (in *Import) hold(publicIDs []string) error {
+func (in *Import) hold(subjects ImportSubjects) error {
 	t := in.tx
-	// Without the arithmetic, PostgreSQL would spare itself a sort by reading every workspace in order.
-	found, err := sqldb.Column[string](t.Query(`SELECT public_id FROM hookline.workspaces
-		WHERE public_id = ANY($1) ORDER BY id + 0 FOR UPDATE`, publicIDs))
-	if err != nil || len(found) == 0 {
+	all, err := t.holdWorkspaces(subjects.Workspaces)
+	if err != nil || len(all) == 0 {
 		return err
 	}
-	all, err := t.store.loadWorkspaces(t.Conn, found, nil)
-	if err != nil {
-		return err
+	named := map[string]bool{}
+	for _, id := range subjects.Endpoints {
+		named[id] = true
 	}
 	var ids []webhook.WorkspaceID
 	var lanes []webhook.LaneID
@@ -84,12 +93,18 @@ func (in *Import) hold(publicIDs []string) error {
 		byID[w.ID] = w
 		ids = append(ids, w.ID)
 		for _, e := range w.Endpoints {
-			lanes = append(lanes, e.ID)
+			if subjects.Endpoints == nil || named[e.PublicID] {
+				lanes = append(lanes, e.ID)
+			}
 		}
 	}
 	t.LockLanes(lanes...)
+	where, args := `workspace = ANY($1)`, []any{ids}
+	if subjects.Endpoints != nil { // The workspace's own record has an empty id.
+		where, args = `workspace = $1 AND endpoint_id = ANY($2)`, []any{ids[0], append([]string{""}, subjects.Endpoints...)}
+	}
 	return t.Query(`SELECT workspace, endpoint_id, lane, stamp, position, held, missing FROM hookline.imports
-		WHERE workspace = ANY($1)`, ids).Each(func(rows sqldb.Row) error {
+		WHERE `+where, args...).Each(func(rows sqldb.Row) error {
 		var id webhook.WorkspaceID
 		var publicID, missing string
 		e := &ImportedEndpoint{}
@@ -105,6 +120,24 @@ func (in *Import) hold(publicIDs []string) error {
 		}
 		return nil
 	})
+}
+
+// holdWorkspaces locks and reads those of some workspaces that exist.
+func (t *Tx) holdWorkspaces(publicIDs []string) (map[string]*webhook.Workspace, error) {
+	// Without the arithmetic, PostgreSQL would spare itself a sort by reading every workspace in order.
+	found, err := sqldb.Column[string](t.Query(`SELECT public_id FROM hookline.workspaces
+		WHERE public_id = ANY($1) ORDER BY id + 0 FOR UPDATE`, publicIDs))
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	if len(found) > 1 {
+		return t.store.loadWorkspaces(t.Conn, found, nil)
+	}
+	edit, err := t.edit(`public_id = $1`, found[0])
+	if err != nil {
+		return nil, err
+	}
+	return map[string]*webhook.Workspace{found[0]: edit.Workspace}, nil
 }
 
 // settingsStamp changes with a workspace's own settings.
@@ -133,6 +166,7 @@ func (in *Import) Workspace(id, profile string) *ImportedWorkspace {
 }
 
 func (in *Import) add(w *webhook.Workspace) *ImportedWorkspace {
+	w.IndexNames()
 	in.workspaces[w.PublicID] = &ImportedWorkspace{Workspace: w, earlier: map[string]*ImportedEndpoint{},
 		endpoints: map[string]*ImportedEndpoint{}}
 	return in.workspaces[w.PublicID]

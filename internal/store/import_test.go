@@ -14,7 +14,7 @@ func TestAnImportReadsOnlyItsOwnWorkspacesOnPostgres(t *testing.T) {
 			return rows
 		}
 		before, in := rowsRead(), &Import{tx: c, workspaces: map[string]*ImportedWorkspace{}}
-		err := in.hold([]string{"w7", "new"})
+		err := in.hold(ImportSubjects{Workspaces: []string{"w7", "new"}})
 		if read := rowsRead() - before; read > 10 || len(in.workspaces) != 1 {
 			t.Errorf("read %d rows to hold %d workspaces", read, len(in.workspaces))
 		}

@@ -28,10 +28,18 @@ type Workspace struct {
 	Endpoints     []*Endpoint // oldest first
 
 	CallbackSigning Signing
+
+	named map[string]*Endpoint // by id and by uid; nil without [Workspace.IndexNames]
 }
 
 // Endpoint returns the endpoint with this public id, or nil.
 func (w *Workspace) Endpoint(id string) *Endpoint {
+	if w.named != nil {
+		if e := w.named[id]; e != nil && e.PublicID == id {
+			return e
+		}
+		return nil
+	}
 	for _, e := range w.Endpoints {
 		if e.PublicID == id {
 			return e
@@ -42,12 +50,38 @@ func (w *Workspace) Endpoint(id string) *Endpoint {
 
 // EndpointNamed returns the endpoint that has this id or uid, or nil.
 func (w *Workspace) EndpointNamed(name string) *Endpoint {
+	if w.named != nil {
+		return w.named[name]
+	}
 	for _, e := range w.Endpoints {
 		if e.PublicID == name || e.UID == name && name != "" {
 			return e
 		}
 	}
 	return nil
+}
+
+// IndexNames makes it quick to find endpoints by name, in a workspace that is not shared and is to take many.
+func (w *Workspace) IndexNames() {
+	w.named = make(map[string]*Endpoint, len(w.Endpoints))
+	for _, e := range w.Endpoints {
+		w.index(e)
+	}
+}
+
+func (w *Workspace) index(e *Endpoint) {
+	if w.named == nil {
+		return
+	}
+	w.named[e.PublicID] = e
+	if e.UID != "" {
+		w.named[e.UID] = e
+	}
+}
+
+func (w *Workspace) unindex(e *Endpoint) {
+	delete(w.named, e.PublicID)
+	delete(w.named, e.UID)
 }
 
 // UpdatedAt returns when the workspace's own settings last changed.
@@ -70,15 +104,18 @@ func (w *Workspace) EndpointOf(lane LaneID) *Endpoint {
 // Put adds an endpoint to a workspace that is not shared, or replaces it.
 func (w *Workspace) Put(e *Endpoint) {
 	if i, found := w.find(e.ID); found {
+		w.unindex(w.Endpoints[i])
 		w.Endpoints[i] = e
 	} else {
 		w.Endpoints = slices.Insert(w.Endpoints, i, e)
 	}
+	w.index(e)
 }
 
 // Remove takes an endpoint out of a workspace that is not shared.
 func (w *Workspace) Remove(lane LaneID) {
 	if i, found := w.find(lane); found {
+		w.unindex(w.Endpoints[i])
 		w.Endpoints = slices.Delete(w.Endpoints, i, i+1)
 	}
 }
