@@ -42,7 +42,7 @@ func (f *Filter) Passes(input *Input) (bool, error) {
 	}
 	passes, ok := value.Value().(bool)
 	if !ok {
-		return false, fmt.Errorf("gave a value of type %s, not true or false", value.Type().TypeName())
+		return false, fmt.Errorf("gave %s, not true or false", typeInWords(value))
 	}
 	return passes, nil
 }

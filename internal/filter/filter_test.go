@@ -49,14 +49,19 @@ func TestVerdicts(t *testing.T) {
 
 func TestAFailingFilterHoldsTheEventBack(t *testing.T) {
 	for _, c := range []struct{ expression, data, want string }{
-		{`data.total > 1`, `{"total":"2"}`, "no such overload"},
-		{`!(data.total > 1)`, `{"total":"2"}`, "no such overload"},
-		{`data.missing > 1 || data.total.endsWith("0")`, `{"total":20}`, "no such overload"},
-		{`data.items.exists(i, i > 1)`, `{"items":[null,"2"]}`, "no such overload"},
-		{`data.total.exists(i, i > 1)`, `{"total":2}`, "iterable"},
+		{`data.total > 1`, `{"total":"2"}`, "line 1, column 12: '>' cannot be used on a string and an integer; convert one"},
+		{`!(data.total > 1)`, `{"total":"2"}`, "column 14: '>' cannot"},
+		{`data.missing > 1 || data.total.endsWith("0")`, `{"total":20}`, "'endsWith' cannot be used on an integer and a string"},
+		{`data.items.exists(i, i > 1)`, `{"items":[null,"2"]}`, "column 24: '>' cannot be used on a string and an integer"},
+		{`data.total.exists(i, i > 1)`, `{"total":2}`, "column 18: only a list or an object"},
 		{`data.total`, `{"total":1}`, "not true or false"},
-		{`1 / data.n == 1`, `{"n":0}`, "division by zero"},
-		{`data.a * data.b > 1`, `{"a":"2","b":1.5}`, "no such overload"},
+		{`1 / data.n == 1`, `{"n":0}`, "column 3: division by zero"},
+		{`data.a * data.b > 1`, `{"a":"2","b":1.5}`, "column 8: '*' cannot be used on a string and a decimal number"},
+		{"true &&\n data.a", `{"a":[]}`, "line 2, column 6: this is a list, not true or false"},
+		{`data.a ? true : false`, `{"a":{}}`, "column 5: this is an object, not true or false"},
+		{`data.a.matches("x")`, `{"a":true}`, "'matches' cannot be used on a boolean and a string"},
+		{`1 in data.a`, `{"a":1}`, "column 3: 'in' cannot be used on an integer and an integer"},
+		{`size(data.a) > 1`, `{"a":1}`, "'size' cannot be used on an integer"},
 	} {
 		if passes, err := judge(t, c.expression, c.data); passes || err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s gave %v, %v; want false and %q", c.expression, passes, err, c.want)

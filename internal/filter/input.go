@@ -32,6 +32,9 @@ type Input struct {
 	exact    bool
 	spent    time.Duration
 	matching time.Duration // the work of the present evaluation's patterns
+	// readsMade says which of its program's [dataReads] the present evaluation has made.
+	readsMade []bool
+	test      bool
 }
 
 // These are about how long the parts of an evaluation take.
@@ -44,7 +47,7 @@ const (
 
 // NewInput prepares an event.
 func NewInput(event *webhook.Event) *Input {
-	in := &Input{size: len(event.Type) + len(event.Subject) + len(event.Data) + len(event.Headers)}
+	in := &Input{size: len(event.Type) + len(event.Subject) + len(event.Data) + len(event.Headers), test: event.Test}
 	in.data = sync.OnceValue(func() any {
 		if event.Verbatim() {
 			return in.inboundData(event)

@@ -86,7 +86,7 @@ func nullTo(substitute ref.Val) func(ref.Val) ref.Val {
 type nullRules struct{ makesBody bool }
 
 func (n nullRules) Optimize(ctx *cel.OptimizerContext, tree *ast.AST) *ast.AST {
-	r := rewriter{ctx, n.makesBody}
+	r := rewriter{ctx, tree.SourceInfo(), n.makesBody}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		test := isTest(e, tree)
 		r.rewrite(e)
@@ -113,6 +113,7 @@ func isTest(e ast.Expr, tree *ast.AST) bool {
 
 type rewriter struct {
 	*cel.OptimizerContext
+	source    *ast.SourceInfo
 	makesBody bool
 }
 
@@ -197,6 +198,9 @@ func (r rewriter) wrap(e ast.Expr, function string) {
 func (r rewriter) call(e ast.Expr, function string) {
 	inner := r.NewIdent("")
 	inner.SetKindCase(e)
+	if place, ok := r.source.GetOffsetRange(e.ID()); ok {
+		r.source.SetOffsetRange(inner.ID(), place)
+	}
 	e.SetKindCase(r.NewCall(function, inner))
 }
 

@@ -65,8 +65,7 @@ func (l language) check(expression string) (*cel.Ast, error) {
 	if first.Location.Line() < 1 {
 		return nil, errors.New(reword(first.Message))
 	}
-	return nil, fmt.Errorf("line %d, column %d: %s; a %s %s", first.Location.Line(), first.Location.Column()+1,
-		reword(first.Message), l.noun, vocabulary)
+	return nil, locatedError{first.Location, fmt.Errorf("%s; a %s %s", reword(first.Message), l.noun, vocabulary)}
 }
 
 // plan prepares a checked expression to run.
@@ -87,9 +86,14 @@ func (l language) plan(tree *cel.Ast) (*Program, error) {
 	if issues.Err() != nil {
 		return nil, errors.New(issues.Errors()[0].Message)
 	}
+	var reads dataReads
+	if l.makesBodies {
+		reads = findReads(rewritten.NativeRep())
+	}
 	var program cel.Program
 	err = fault.Catch(func() (err error) {
 		program, err = env.Program(rewritten, cel.CustomDecoratorV2(mixNumbers), cel.CustomDecoratorV2(patterns.bind),
+			cel.CustomDecoratorV2(reads.watch), cel.CustomDecoratorV2(explainFailures(rewritten.NativeRep().SourceInfo())),
 			cel.CostTracking(costs{patterns}), cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 		return err
 	})
@@ -98,7 +102,7 @@ func (l language) plan(tree *cel.Ast) (*Program, error) {
 	}
 	nodes := len(ast.MatchDescendants(ast.NavigateAST(rewritten.NativeRep()), ast.AllMatcher()))
 	return &Program{program: program, fields: namedFields(tree.NativeRep()), headers: namedHeaders(tree.NativeRep()),
-		patterns: patterns, nodes: nodes}, err
+		reads: reads, patterns: patterns, nodes: nodes}, err
 }
 
 // Program is what a [Filter] and a [Transform] have in common.
@@ -106,6 +110,7 @@ type Program struct {
 	program  cel.Program
 	fields   []Field
 	headers  []string
+	reads    dataReads
 	patterns *patterns
 	nodes    int
 }
@@ -130,6 +135,7 @@ func (p *Program) PatternTime(input *Input) time.Duration {
 }
 
 func (p *Program) evaluate(input *Input) (ref.Val, error) {
+	input.readsMade = make([]bool, len(p.reads))
 	value, details, err := p.program.Eval(input.variables)
 	input.countEvaluation(details.ActualCost())
 	return value, err

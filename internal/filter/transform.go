@@ -64,6 +64,11 @@ func (t *Transform) Body(input *Input, limit int) ([]byte, error) {
 	if value.Type() == types.NullType {
 		return nil, errNullBody
 	}
+	if !input.test { // A test's data is made up, and is not meant to fit.
+		if err := t.reads.checkFit(input); err != nil {
+			return nil, err
+		}
+	}
 	w := jsonWriter{limit: limit}
 	err = w.write(value)
 	input.spent += time.Duration(w.values)*timePerCost + time.Duration(len(w.body))*timePerByte

@@ -62,7 +62,7 @@ func TestATransformSaysWhyItFails(t *testing.T) {
 		{`{a: 1}`, "a transform can use data", false},
 		{`null`, "must give a body", false},
 		{`"Order " + data.id`, "probably missing", false},
-		{`{"a": data.text + 1}`, "no such overload", false},
+		{`{"a": data.text + 1}`, "line 1, column 17: '+' cannot be used on a string and an integer; convert one with string()", false},
 		{`{1: 2}`, "must be strings", false},
 		{`[1.0 / 0.0]`, "division by zero", false},
 		{`{b"a": 1}`, "cannot be made", false},
@@ -75,6 +75,39 @@ func TestATransformSaysWhyItFails(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), c.want) || OverLimit(err) != c.overLimit {
 			t.Errorf("%s gave %.40s, %v; want %q", c.expression, got, err, c.want)
 		}
+	}
+}
+
+func TestATransformFailsOnAnEventThatHasNoneOfItsFields(t *testing.T) {
+	const data = `{"at":"2027-01-05","empty":null}`
+	for expression, lacking := range map[string]string{
+		`{"n": data.n, "label": "T" + data.total, "again": data["n"]}`: "(data.n, data.total)",
+		`{"kind": event_type, "skus": data.items.map(i, i.sku)}`:       "(data.items)",
+		`{"n": data.n, "note": has(data.note) ? data.note : ""}`:       "(data.n)",
+		`event_type == "order.paid" ? {"n": data.n} : data`:            "(data.n)",
+		`size(data) > 0 ? [data.a.b] : [data.at]`:                      "(data.a)",
+
+		`event_type == "order.lost" ? {"n": data.n} : data`:            "",
+		`event_type == "order.lost" ? {"n": data.n} : {"kind": "new"}`: "",
+		`{"note": has(data.note.text) ? data.note.text : "none"}`:      "",
+		`{"note": data.note == null ? "none" : data.note}`:             "",
+		`{"n": data.n, "at": data.at}`:                                 "",
+		`{"n": data.n, "dated": has(data.at)}`:                         "",
+		`{"n": data.n, "all": data}`:                                   "",
+		`[data.empty]`:                                                 "",
+	} {
+		body, err := transform(expression, data)
+		if (err != nil) != (lacking != "") || err != nil && !strings.Contains(err.Error(), "none of the fields that it reads "+lacking) {
+			t.Errorf("%s gave %s, %v; want it to lack %q", expression, body, err, lacking)
+		}
+	}
+
+	compiled, err := CompileTransform(`[data.n]`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if body, err := compiled.Body(NewExactInput(&webhook.Event{Data: []byte(data), Test: true}), 100); string(body) != `[null]` {
+		t.Errorf("a test event gave %s, %v", body, err)
 	}
 }
 
