@@ -83,7 +83,7 @@ func (c *Client) PreviewFilter(
 	return post[resource.FilterPreview](ctx, c, within(workspace, "/filter-preview"), in)
 }
 
-// PreviewTransform tries a transform on a workspace's recent events.
+// PreviewTransform tries a transform on a workspace's recent events, or on those that the input chooses.
 func (c *Client) PreviewTransform(
 	ctx context.Context, workspace string, in resource.TransformPreviewInput,
 ) (resource.TransformPreview, error) {

@@ -1,15 +1,17 @@
 package resource
 
-// TransformPreviewInput is a transform to try on a workspace's recent events.
+// TransformPreviewInput is a transform to try on a workspace's last 50 events, or on chosen ones.
 type TransformPreviewInput struct {
 	Transform  string   `json:"transform" doc:"A CEL expression over event_type, subject, data and headers."`
 	EventTypes []string `json:"event_types,omitzero" maxItems:"500" doc:"Try it only on these types."`
 	Filter     string   `json:"filter,omitempty" doc:"Try it only on the events that pass this filter."`
+	EventID    string   `json:"event_id,omitempty" doc:"Try it on this one event instead, however old. event_types and filter then have no effect."`
+	FailedOn   string   `json:"failed_on,omitempty" doc:"An endpoint's id. Try it instead on the last 50 events whose deliveries there stand failed with the cause transform. event_types and filter then have no effect."`
 }
 
 // TransformPreview shows what a transform would have made.
 type TransformPreview struct {
-	Data     []TransformOutput `json:"data" doc:"The transform's result for each recent event, newest first."`
+	Data     []TransformOutput `json:"data" doc:"The transform's result for each event, newest first."`
 	Warnings []FilterWarning   `json:"warnings" doc:"The fields that the transform names and none of these events has, and the headers that no source stores."`
 }
 

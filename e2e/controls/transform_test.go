@@ -101,6 +101,20 @@ func TestAFailedTransformSendsNothingAndCanBeMended(t *testing.T) {
 		testkit.Equal(t, "the preview", []any{len(preview.Data), *preview.Data[0].Body, preview.Data[1].Error != "", preview.Warnings[0].Field},
 			[]any{2, `["#3",null]`, true, "data.typo"})
 
+		var last resource.TransformOutput
+		chosen := resource.TransformPreviewInput{Transform: mended, FailedOn: r.endpoint}
+		var tried []string
+		for _, last = range testkit.Must(r.Client.PreviewTransform(t.Context(), "acme", chosen))(t).Data {
+			tried = append(tried, *last.Body)
+		}
+		testkit.Equal(t, "the preview of what failed", tried, []string{`"#2"`, `"#1"`})
+		chosen = resource.TransformPreviewInput{Transform: mended, EventID: last.EventID}
+		testkit.Equal(t, "the preview of one event", testkit.Must(r.Client.PreviewTransform(t.Context(), "acme", chosen))(t).Data,
+			[]resource.TransformOutput{last})
+		r.Workspace("globex", "standard")
+		_, err := r.Client.PreviewTransform(t.Context(), "globex", chosen)
+		testkit.Equal(t, "another workspace's event", testkit.Refused(t, err, http.StatusUnprocessableEntity).Member, "event_id")
+
 		testkit.Equal(t, "the flag once mended", r.patch(resource.EndpointInput{Transform: new(mended)}).TransformError, "")
 		testkit.Must(r.Client.Resend(t.Context(), "acme", second))(t)
 		r.receiver.Wait(2)

@@ -37,6 +37,6 @@ func (a *API) endpointRoutes() {
 		func(c call, _ none) (resource.DestinationKinds, error) { return s.DestinationKinds(c.ctx, c.Scope) })
 	handleInput(a, post("previewFilter", workspacePath+"/filter-preview", auth.Payloads, "Try a filter on recent events"),
 		s.PreviewFilter)
-	handleInput(a, post("previewTransform", workspacePath+"/transform-preview", auth.Payloads, "Try a transform on recent events"),
+	handleInput(a, post("previewTransform", workspacePath+"/transform-preview", auth.Payloads, "Try a transform on stored events"),
 		s.PreviewTransform)
 }

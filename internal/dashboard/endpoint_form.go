@@ -228,6 +228,11 @@ func previewFilter(r *request) error {
 
 func previewTransform(r *request) error {
 	in := resource.TransformPreviewInput{Transform: r.text("transform"), Filter: r.text("filter"), EventTypes: r.subscriptions()}
+	if r.text("preview") == "failed" {
+		in.FailedOn = r.id()
+	} else {
+		in.EventID = r.text("event_id")
+	}
 	preview, err := r.service.PreviewTransform(r.ctx, r.Scope, in)
 	return r.showResult(trial{Bodies: &preview}, err)
 }

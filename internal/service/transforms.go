@@ -75,7 +75,7 @@ func (s *Service) testable(ctx context.Context, scope Scope, e *webhook.Endpoint
 	return e, err
 }
 
-// PreviewTransform tries a transform on the workspace's recent events.
+// PreviewTransform tries a transform on the workspace's recent events, or on chosen ones.
 func (s *Service) PreviewTransform(
 	ctx context.Context, scope Scope, in resource.TransformPreviewInput,
 ) (none resource.TransformPreview, _ error) {
@@ -90,19 +90,12 @@ func (s *Service) PreviewTransform(
 	if err != nil {
 		return none, err
 	}
-	passes, err := s.previewSelector(ctx, scope, strings.TrimSpace(in.Filter))
-	if err != nil {
-		return none, err
-	}
 	out := resource.TransformPreview{Data: []resource.TransformOutput{}}
 	if out.Warnings, err = s.headerWarnings(ctx, scope, t.Program); err != nil {
 		return none, err
 	}
 	unseen := t.Fields()
-	err = s.eachPreviewEvent(ctx, scope, in.EventTypes, func(e history.LoggedEvent) error {
-		if wanted, err := passes(&e.Event); err != nil || !wanted {
-			return err
-		}
+	err = s.eachEventToTransform(ctx, scope, in, func(e history.LoggedEvent) error {
 		run, err := s.expressions.BeginTransform(ctx, share.Tenant(scope.Workspace.PublicID), &e.Event)
 		if err != nil {
 			return err
@@ -117,6 +110,63 @@ func (s *Service) PreviewTransform(
 		out.Warnings = append(out.Warnings, fieldWarnings(unseen)...)
 	}
 	return out, err
+}
+
+// eachEventToTransform visits the events that a preview asks for.
+func (s *Service) eachEventToTransform(
+	ctx context.Context, scope Scope, in resource.TransformPreviewInput, use func(history.LoggedEvent) error,
+) error {
+	switch {
+	case in.EventID != "" && in.FailedOn != "":
+		return webhook.Invalid("event_id", "cannot be given when trying the events that failed")
+	case in.EventID != "":
+		err := s.withEvent(ctx, scope, webhook.ParseID[webhook.EventID](in.EventID), use)
+		if webhook.IsNotFound(err) {
+			return webhook.Invalid("event_id", "names no event that this workspace still has")
+		}
+		return err
+	case in.FailedOn != "":
+		return s.eachFailedTransform(ctx, scope, in.FailedOn, use)
+	}
+	passes, err := s.previewSelector(ctx, scope, strings.TrimSpace(in.Filter))
+	if err != nil {
+		return err
+	}
+	return s.eachPreviewEvent(ctx, scope, in.EventTypes, func(e history.LoggedEvent) error {
+		if wanted, err := passes(&e.Event); err != nil || !wanted {
+			return err
+		}
+		return use(e)
+	})
+}
+
+// eachFailedTransform visits the newest events on which an endpoint's transform failed, apart from erased ones.
+func (s *Service) eachFailedTransform(ctx context.Context, scope Scope, id string, use func(history.LoggedEvent) error) error {
+	endpoint := scope.Workspace.Endpoint(id)
+	if endpoint == nil {
+		return webhook.Invalid("failed_on", "names no endpoint of this workspace")
+	}
+	events, err := s.history.FailedTransforms(ctx, endpoint.ID, previewEvents)
+	if err != nil {
+		return err
+	}
+	for _, event := range events {
+		if err := s.withEvent(ctx, scope, event, use); err != nil && !webhook.IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// withEvent holds the memory for an event's data only while it is in use.
+func (s *Service) withEvent(ctx context.Context, scope Scope, id webhook.EventID, use func(history.LoggedEvent) error) error {
+	holding, release := context.WithCancel(ctx)
+	defer release()
+	event, err := s.history.Event(holding, scope.Workspace.ID, id)
+	if err != nil {
+		return err
+	}
+	return use(event)
 }
 
 // previewSelector returns a function that reports whether an event passes a filter, which may be empty.

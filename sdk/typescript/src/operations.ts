@@ -1657,7 +1657,7 @@ export class Operations extends Caller {
     });
   }
 
-  /** Try a transform on recent events. */
+  /** Try a transform on stored events. */
   previewTransform(
     workspace: string,
     body: types.TransformPreviewInput,

@@ -1643,15 +1643,19 @@ export interface TransformOutput {
 }
 
 export interface TransformPreview {
-  /** The transform's result for each recent event, newest first. */
+  /** The transform's result for each event, newest first. */
   data: Array<TransformOutput>;
   /** The fields that the transform names and none of these events has, and the headers that no source stores. */
   warnings: Array<FilterWarning>;
 }
 
 export interface TransformPreviewInput {
+  /** Try it on this one event instead, however old. event_types and filter then have no effect. */
+  event_id?: string;
   /** Try it only on these types. */
   event_types?: Array<string>;
+  /** An endpoint's id. Try it instead on the last 50 events whose deliveries there stand failed with the cause transform. event_types and filter then have no effect. */
+  failed_on?: string;
   /** Try it only on the events that pass this filter. */
   filter?: string;
   /** A CEL expression over event_type, subject, data and headers. */

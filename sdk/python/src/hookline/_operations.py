@@ -1599,7 +1599,7 @@ class Operations(Caller):
         workspace: str,
         body: types.TransformPreviewInput,
     ) -> types.TransformPreview:
-        """Try a transform on recent events."""
+        """Try a transform on stored events."""
         request = Request(
             "POST",
             "/v1/workspaces/{workspace}/transform-preview",

@@ -1648,14 +1648,18 @@ class TransformOutput(TypedDict):
 
 class TransformPreview(TypedDict):
     data: list["TransformOutput"]
-    """The transform's result for each recent event, newest first."""
+    """The transform's result for each event, newest first."""
     warnings: list["FilterWarning"]
     """The fields that the transform names and none of these events has, and the headers that no source stores."""
 
 
 class TransformPreviewInput(TypedDict):
+    event_id: NotRequired[str]
+    """Try it on this one event instead, however old. event_types and filter then have no effect."""
     event_types: NotRequired[list[str]]
     """Try it only on these types."""
+    failed_on: NotRequired[str]
+    """An endpoint's id. Try it instead on the last 50 events whose deliveries there stand failed with the cause transform. event_types and filter then have no effect."""
     filter: NotRequired[str]
     """Try it only on the events that pass this filter."""
     transform: str
