@@ -78,8 +78,9 @@ type Message struct {
 	ID       string
 	Type     string
 	Subject  string
-	Sequence int64     // zero if it has none, as a test does
+	Sequence int64     // zero if it has none, as a test that is not logged
 	Time     time.Time // when the event was published
+	Test     bool      // It holds only test events.
 	// DeduplicationID is for a service that drops repeats. It is the same in every retry, and changes when
 	// a person sends the delivery again. It is at most 64 letters, digits, hyphens and underscores.
 	DeduplicationID string

@@ -71,7 +71,12 @@ func (d *Dispatcher) pack(
 		expected += groupBytes(member)
 	}
 	body = newBatchBody(expected)
+	var tests bool
 	packed = d.prepareGroup(ctx, route, members, report, func(a *attempt) bool {
+		if bytes > 0 && a.message.Test != tests { // Tests go apart from events, so that a whole batch can be marked as one.
+			return false
+		}
+		tests = a.message.Test
 		if !body.add(a) { // The bodies are larger than their data suggested.
 			report.limit = bytes
 			return false

@@ -295,7 +295,7 @@ func (r Route) sign(signer *profile.Profile, a *attempt, now time.Time) (destina
 	header := signer.Header(m, a.body, now, keys)
 	forward(header, a.forwarded, signer, credentials)
 	return destination.Message{
-		ID: m.ID, Type: m.Type, Subject: m.Subject, Sequence: m.Sequence, Time: m.Time,
+		ID: m.ID, Type: m.Type, Subject: m.Subject, Sequence: m.Sequence, Time: m.Time, Test: m.Test,
 		DeduplicationID: a.deduplicationID, Header: header, Body: a.body, Data: m.Data, Timeout: a.profile.Timeout,
 	}, nil
 }

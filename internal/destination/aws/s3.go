@@ -43,8 +43,10 @@ func (k s3) Describe() destination.Description {
 		),
 		Guide: []string{
 			"An object holds the body that a webhook would carry. Its key is the prefix, the sequence number in 16 digits " +
-				"and an id, so a listing is in order of sequence. A batch has the number of its first event, " +
-				"and a test has zero. Give each endpoint a prefix of its own.",
+				"and an id, so a listing is in order of sequence. A batch has the number of its first event. " +
+				"Give each endpoint a prefix of its own.",
+			"A test's key has -test- after the number, as in 0000000000000804-test-dlv_….json, and its object holds no real event. " +
+				"A test that is logged takes the next number, as any delivery does, and any other has zero.",
 			"A retry overwrites its own object. A replay makes another, and so does a batch that is retried with other events " +
 				"in it, so skip the ids that you have seen. Objects appear in order only if the endpoint is ordered.",
 			"The object's metadata holds hookline-id, hookline-type, hookline-sequence and the webhook's headers. To verify it, " +
@@ -84,7 +86,11 @@ func (k s3) Send(ctx context.Context, t destination.Target, m destination.Messag
 // objectName needs more than the sequence, since two batches may begin with the same delivery.
 // The smaller would otherwise overwrite events that count as delivered.
 func objectName(m destination.Message) string {
-	name := fmt.Sprintf("%016d-%s", m.Sequence, m.DeduplicationID)
+	name := fmt.Sprintf("%016d-", m.Sequence)
+	if m.Test {
+		name += "test-"
+	}
+	name += m.DeduplicationID
 	if mediaType, _, _ := mime.ParseMediaType(m.Header.Get("Content-Type")); strings.HasSuffix(mediaType, "json") {
 		name += ".json"
 	}

@@ -120,9 +120,12 @@ func TestObjectsSortInOrderAndARetryOverwrites(t *testing.T) {
 	replay.DeduplicationID += "-1"
 	replay.Header.Set("Content-Type", "text/plain")
 	replay.Header.Set("A-Long-Forwarded-Header", strings.Repeat("x", 3000))
-	r.expect(r.send(place.Settings, message(10, "{}"), message(9, "{}"), message(9, "{}"), replay), "", "", "", "")
+	test := message(11, "{}")
+	test.Test = true
+	r.expect(r.send(place.Settings, message(10, "{}"), message(9, "{}"), message(9, "{}"), replay, test), "", "", "", "", "")
 	equal(t, "keys", keys(place.Receive()), []string{
 		prefix + "0000000000000009-dlv_9-1", prefix + "0000000000000009-dlv_9.json", prefix + "0000000000000010-dlv_10.json",
+		prefix + "0000000000000011-test-dlv_11.json",
 	})
 
 	place.Settings.SecretAccessKey += "x"
