@@ -132,6 +132,9 @@ func TestBatches(t *testing.T) {
 		} {
 			testkit.Equal(t, "the field at fault in "+body, r.Call(http.MethodPatch, path, body).Problem().Member, field)
 		}
+		if refusal := r.Call(http.MethodPatch, path, `{"profile":"like-twilio"}`).Body; !strings.Contains(refusal, "turn batches off") {
+			t.Errorf("the refusal does not say what to do in words for every interface: %s", refusal)
+		}
 		replaced := r.Call(http.MethodPut, path, `{"url":"`+r.receiver.URL+`","event_types":["*"],"ordering":"none"}`)
 		testkit.Equal(t, "the field that a replacement lacks", replaced.Problem().Member, "batch")
 		if cleared := r.Call(http.MethodPatch, path, `{"batch":null}`); cleared.Status != http.StatusOK || strings.Contains(cleared.Body, `"batch"`) {

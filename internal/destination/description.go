@@ -21,6 +21,9 @@ type Description struct {
 	Batches bool
 }
 
+// OrderHelp goes in the help of each kind whose service keeps an order, since its user expects that to be enough.
+const OrderHelp = "For events to arrive in order, also turn on the endpoint's ordering, which is off by default."
+
 // RightsFor returns the least that Hookline must be granted, which is nothing for a kind that does not say.
 func (d Description) RightsFor(s resource.Destination) Rights {
 	if d.Rights == nil {

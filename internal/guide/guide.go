@@ -168,6 +168,10 @@ func (f Facts) duplicates(s *Section) {
 			text(", so a gap shows that one is late or was missed."))
 	}
 	s.add(Block{Paragraph: order})
+	if !f.Profile.Form {
+		s.say("If you give the endpoint a transform, its value is the whole body: none of the body's fields that are named here " +
+			"is sent, and a transform cannot add the number. The headers stay, and the feed and each entry of a batch have the number.")
+	}
 }
 
 func (f Facts) batches(s *Section) {

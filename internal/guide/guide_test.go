@@ -36,7 +36,8 @@ func TestGuideFollowsItsProfile(t *testing.T) {
 	for name, want := range map[string]struct{ present, absent []string }{
 		"standard": {
 			[]string{"| 8 | 10 hours | 1 day 3 hours 35 minutes 5 seconds |", "20% either way", "at least 1 minute", "failing for 5 days",
-				"two signatures", "the `webhook-id` header, and skip", "the body's `sequence`", `    "account": "w1"`, "Standard Webhooks", "not sent yet"},
+				"two signatures", "the `webhook-id` header, and skip", "the body's `sequence`", "a transform cannot add the number",
+				`    "account": "w1"`, "Standard Webhooks", "not sent yet"},
 			[]string{"| 9 |", "`http://`"}},
 		"timestamped": {[]string{"follows `t=`", "never disabled", "the body's `event_id`", "\n  \"account\": \"w1\""}, []string{"Retry-After", `"event": "list"`}},
 		"every-placeholder": {[]string{"HMAC-SHA512", "URL-safe base64", "`{timestamp_ms}` follows `ms=`", "`{url}` is your endpoint's URL", "`WEBHOOK_URL`",

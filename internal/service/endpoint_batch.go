@@ -10,9 +10,9 @@ func (s *Service) checkBatch(e *webhook.Endpoint, p store.Profile) error {
 	switch {
 	case !e.Batch.On(), e.FeedOnly():
 	case !s.DescribeKind(e.Destination).Batches:
-		return webhook.Invalid("batch", "cannot be used with the destination %s; to remove it, give {}", e.Destination)
+		return webhook.Invalid("batch", "cannot be used with the destination %s; turn batches off for this endpoint", e.Destination)
 	case p.Form:
-		return webhook.Invalid("batch", "is JSON, and the profile %q sends and signs forms; to remove it, give {}", p.Name)
+		return webhook.Invalid("batch", "is JSON, and the profile %q sends and signs forms; turn batches off for this endpoint", p.Name)
 	}
 	return nil
 }

@@ -38,7 +38,7 @@ func (k kinesis) Describe() destination.Description {
 		Title:   "Amazon Kinesis",
 		Summary: "Each event becomes a record in your data stream.",
 		Fields: k.fields(destination.Field{Name: "stream", Label: "Stream", Required: true, Example: "events",
-			Help: "The data stream's name, or its ARN if it is in another account."}),
+			Help: "The data stream's name, or its ARN if it is in another account. " + destination.OrderHelp}),
 		Guide: []string{
 			"Kinesis has no attributes, so a record's data is an envelope. " + envelopeGuide,
 			"The partition key is the event's subject, or its SHA-256 in hex if it is over 256 characters or has one beyond " +

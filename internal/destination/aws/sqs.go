@@ -37,7 +37,8 @@ func (k sqs) Describe() destination.Description {
 		Title:   "Amazon SQS",
 		Summary: "Each event becomes a message in your queue, standard or FIFO.",
 		Fields: k.fields(destination.Field{Name: "queue_url", Label: "Queue URL", Required: true,
-			Example: "https://sqs.us-east-1.amazonaws.com/123456789012/events", Help: "A FIFO queue's ends in .fifo."}),
+			Example: "https://sqs.us-east-1.amazonaws.com/123456789012/events",
+			Help:    "A FIFO queue's ends in .fifo, and keeps only the order in which it gets messages. " + destination.OrderHelp}),
 		Guide: []string{
 			"A message's body is the one that a webhook would carry. Its attributes are hookline-id, hookline-type, " +
 				"hookline-sequence and the webhook's headers, with names in lower case. To verify it, receive it with all " +

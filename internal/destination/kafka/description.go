@@ -20,7 +20,8 @@ func (Sender) Describe() destination.Description {
 				Name: "brokers", Label: "Brokers", Required: true, Routes: true, Example: "broker.example.com:9093",
 				Help: "Up to 10, each as host:port. The addresses that the cluster advertises must be reachable too.",
 			},
-			{Name: "topic", Label: "Topic", Required: true, Example: "events", Help: "It must already exist."},
+			{Name: "topic", Label: "Topic", Required: true, Example: "events", Help: "It must already exist. " +
+				destination.OrderHelp},
 			{
 				Name: "tls", Label: "Use TLS", Routes: true,
 				Help: "On by default. It can be off only within a network that the operator has allowed.",

@@ -14,7 +14,8 @@ func (*Sender) Describe() destination.Description {
 		Summary: "Each event is published to your topic as one message.",
 		Fields: []destination.Field{
 			{Name: "topic", Label: "Topic", Required: true, Example: "projects/my-project/topics/events",
-				Help: "The topic's name. Its id is enough if it is in the service account's project."},
+				Help: "The topic's name. Its id is enough if it is in the service account's project. " +
+					destination.OrderHelp},
 			{Name: "service_account_key", Label: "Service account key", Required: true, Secret: true, Multiline: true,
 				Help: "The contents of the JSON key file, as they are or in base64."},
 			{Name: "endpoint", Label: "Endpoint", Routes: true, Example: "https://europe-west1-pubsub.googleapis.com",

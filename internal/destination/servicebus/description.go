@@ -17,7 +17,8 @@ func (Sender) Describe() destination.Description {
 				Example: "Endpoint=sb://NAMESPACE.servicebus.windows.net/;SharedAccessKeyName=…;SharedAccessKey=…",
 				Help:    "That of a shared access policy with the Send claim."},
 			{Name: "queue", Label: "Queue", Example: "events",
-				Help: "Give a queue or a topic, unless the connection string ends in an EntityPath."},
+				Help: "Give a queue or a topic, unless the connection string ends in an EntityPath. " +
+					destination.OrderHelp},
 			{Name: "topic", Label: "Topic", Help: "A topic to send to, in place of a queue."},
 		},
 		Guide: []string{
@@ -25,7 +26,8 @@ func (Sender) Describe() destination.Description {
 				"hookline-type, hookline-sequence and the webhook's headers in lower case. Give them to a verifier as headers. " +
 				"Its label is the event's type.",
 			"The session id is the event's subject, or the subject's SHA-256 in hex if it has over 128 bytes, or hookline if there is " +
-				"none. Enable sessions to receive each subject in order. The message id is the same in every retry, so duplicate " +
+				"none. To receive each subject in order, enable sessions and the endpoint's ordering. " +
+				"The message id is the same in every retry, so duplicate " +
 				"detection drops repeats, and it changes when you send a delivery again.",
 			"A message may have 256 KB, or 1 MB in the Premium tier. A larger one fails at once, and holds up no other. " +
 				"A topic keeps a message only for the subscriptions that exist.",
