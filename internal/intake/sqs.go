@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,7 +19,11 @@ import (
 const (
 	// sqsCalls is how many calls at once make a batch from a busy queue. A FIFO queue gives
 	// out no more of a group while any of it is being read, so they cannot disturb its order.
-	sqsCalls    = 8
+	sqsCalls = 8
+	// sqsGatherTime is how long those calls are repeated, since each brings at most ten messages.
+	sqsGatherTime = 250 * time.Millisecond
+	// sqsDeletes is how many calls at once delete a batch. There can be more of these, since they are small.
+	sqsDeletes  = 32
 	sqsLongPoll = 20 * time.Second
 )
 
@@ -63,15 +68,14 @@ func isEndpoint(text string) bool {
 func (q sqsQueue) consume(ctx context.Context, in *intake) error {
 	transport := in.network.OperatorTransport()
 	transport.DisableKeepAlives = false
-	transport.MaxIdleConnsPerHost = sqsCalls
+	transport.MaxIdleConnsPerHost = sqsDeletes
 	defer transport.CloseIdleConnections()
 	q.Client.Transport = transport
 	parting, cancel := withParting(ctx)
 	defer cancel()
 
-	var wait time.Duration // The first call does not wait, so that it is soon known whether the queue can be read.
-	for calls := 1; ; {
-		received, receiveErr := q.receive(ctx, calls, wait)
+	// The first call does not wait, so that it is soon known whether the queue can be read.
+	for received, receiveErr := q.receive(ctx, 0); ; {
 		if err := in.publish(ctx, webhook.Map(received, sqsMessage)); err != nil {
 			return err
 		}
@@ -79,33 +83,53 @@ func (q sqsQueue) consume(ctx context.Context, in *intake) error {
 			return err
 		}
 		in.status.setBroker(nil)
-		calls = 1
-		wait = sqsLongPoll
 		if len(received) >= awsapi.MaxQueueBatch {
-			calls = sqsCalls
-			wait = 0
+			received, receiveErr = q.gather(ctx)
+		} else {
+			received, receiveErr = q.receive(ctx, sqsLongPoll)
 		}
 	}
 }
 
 func sqsMessage(m awsapi.Message) message { return message{id: "sqs/" + m.ID, body: []byte(m.Body)} }
 
-// receive returns what it has got even if a call fails, since those messages are now hidden from every reader.
-func (q sqsQueue) receive(ctx context.Context, calls int, wait time.Duration) ([]awsapi.Message, error) {
+func (q sqsQueue) receive(ctx context.Context, wait time.Duration) ([]awsapi.Message, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+brokerTimeout)
 	defer cancel()
-	received := make([][]awsapi.Message, calls)
+	received, err := q.Receive(ctx, wait, 0)
+	if err != nil {
+		return nil, fmt.Errorf("receive messages: %w", err)
+	}
+	return received, nil
+}
+
+// gather makes a batch from a busy queue. It returns what it has got even
+// if a call fails, since those messages are now hidden from every reader.
+func (q sqsQueue) gather(ctx context.Context) (batch []awsapi.Message, err error) {
+	var mu sync.Mutex
+	began, size := time.Now(), 0
+	add := func(received []awsapi.Message) (wantsMore bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		batch = append(batch, received...)
+		for _, m := range received {
+			size += len(m.Body)
+		}
+		const underWay = sqsCalls * awsapi.MaxQueueBatch
+		return len(batch)+underWay <= batchMessages && size < batchBytes && time.Since(began) < sqsGatherTime
+	}
 	var group errgroup.Group
-	for i := range calls {
-		group.Go(func() (err error) {
-			if received[i], err = q.Receive(ctx, wait, 0); err != nil {
-				return fmt.Errorf("receive messages: %w", err)
+	for range sqsCalls {
+		group.Go(func() error {
+			for {
+				if received, err := q.receive(ctx, 0); len(received) == 0 || !add(received) {
+					return err
+				}
 			}
-			return nil
 		})
 	}
-	err := group.Wait()
-	return slices.Concat(received...), err
+	err = group.Wait()
+	return batch, err
 }
 
 func (q sqsQueue) delete(ctx context.Context, messages []awsapi.Message) error {
@@ -113,6 +137,7 @@ func (q sqsQueue) delete(ctx context.Context, messages []awsapi.Message) error {
 	defer cancel()
 	handles := webhook.Map(messages, func(m awsapi.Message) string { return m.ReceiptHandle })
 	var group errgroup.Group
+	group.SetLimit(sqsDeletes)
 	for some := range slices.Chunk(handles, awsapi.MaxQueueBatch) {
 		group.Go(func() error {
 			results, err := q.Delete(ctx, some)
