@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hookline/hookline/internal/testkit"
+	"github.com/hookline/hookline/internal/testkit/awstest"
 	"github.com/hookline/hookline/internal/testkit/kafkatest"
 	"github.com/hookline/hookline/internal/testkit/rabbittest"
 )
@@ -35,7 +36,7 @@ func BenchmarkIntake(b *testing.B) {
 		for _, broker := range []struct {
 			name string
 			fill func(*testing.B, func(int) []byte) string
-		}{{"kafka", fillKafka}, {"rabbitmq", fillRabbit}} {
+		}{{"kafka", fillKafka}, {"rabbitmq", fillRabbit}, {"sqs", fillSQS}} {
 			b.Run(broker.name, func(b *testing.B) {
 				config := testkit.YAML("intakes: {bench: {" + broker.fill(b, message) + "}}")
 				timeDeliveries(b, newStorage(b), func(*testkit.Process) {}, config)
@@ -114,4 +115,10 @@ func fillRabbit(b *testing.B, message func(int) []byte) (settings string) {
 		return testkit.Must(channel.QueueDeclarePassive(queue, true, false, false, false, nil))(b).Messages == b.N
 	})
 	return fmt.Sprintf("type: rabbitmq, queue: %s, url: %q", queue, rabbit.URL)
+}
+
+func fillSQS(b *testing.B, message func(int) []byte) (settings string) {
+	queue := awstest.StartStub(b, b.N, message).Queue()
+	return fmt.Sprintf("type: sqs, queue_url: %q, endpoint: %q, region: %s, access_key_id: %s, secret_access_key: %q",
+		queue.QueueURL, queue.Endpoint, queue.Region, queue.AccessKeyID, queue.SecretAccessKey)
 }

@@ -61,7 +61,7 @@ func newRig(b *testing.B, db *testkit.Storage) *rig {
 	}))
 	b.Cleanup(receiver.Close)
 	r.receiver = receiver.URL
-	signedIn := r.call("POST", "/sign-in/operator", "admin_key="+testkit.AdminKey, "Content-Type", "application/x-www-form-urlencoded")
+	signedIn := r.submit("/sign-in/operator", "admin_key="+testkit.AdminKey)
 	r.cookie, _, _ = strings.Cut(signedIn.Header.Get("Set-Cookie"), ";")
 	return r
 }
@@ -155,15 +155,30 @@ func (r *rig) proc(file string) string {
 // peak reports the most memory that the server has had resident since it started.
 func (r *rig) peak(when string) { report("peak memory "+when, r.PeakMiB(), "MiB") }
 
+// processorTime returns what the server has used, to a hundredth of a second.
+func (r *rig) processorTime() time.Duration {
+	var user, system time.Duration
+	testkit.Must(fmt.Sscan(strings.Join(strings.Fields(r.proc("stat"))[13:], " "), &user, &system))(r.b)
+	return (user + system) * 10 * time.Millisecond
+}
+
+// job reports how long a step takes, and the server's CPU time, which tells its own cost from that of the other side.
+func (r *rig) job(step string, do func()) {
+	began, used := time.Now(), r.processorTime()
+	do()
+	report(step, time.Since(began).Seconds()*1000, fmt.Sprintf("ms, %d ms of CPU", (r.processorTime()-used).Milliseconds()))
+}
+
 // idle reports what the server's background jobs cost while nobody calls.
 func (r *rig) idle() {
-	const span = 2 // seconds
-	hundredths := func() float64 {
-		var user, system float64
-		testkit.Must(fmt.Sscan(strings.Join(strings.Fields(r.proc("stat"))[13:], " "), &user, &system))(r.b)
-		return user + system
-	}
-	before := hundredths()
-	time.Sleep(span * time.Second)
-	report("idle", (hundredths()-before)/span, "% of a core")
+	const span = 2 * time.Second
+	before := r.processorTime()
+	time.Sleep(span)
+	report("idle", float64(r.processorTime()-before)*100/float64(span), "% of a core")
+}
+
+// submit sends one of the portal's forms.
+func (r *rig) submit(path, form string) testkit.Response {
+	r.b.Helper()
+	return r.call("POST", path, form, "Content-Type", "application/x-www-form-urlencoded")
 }
