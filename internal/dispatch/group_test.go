@@ -223,6 +223,22 @@ func TestBatchKeepsToItsBytesWhenBodiesOutgrowTheirData(t *testing.T) {
 	})
 }
 
+func TestBatchNeverMixesTestsWithEvents(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		w.sendInBatches(resource.OrderEndpoint, 10, 0)
+		w.backlog(func() {
+			w.publishMany(5)
+			w.locked(func() { w.deliveries[0].Event.Test, w.deliveries[3].Event.Test = true, true })
+		})
+		w.pass(time.Minute)
+		w.wantSent(1, 2, 3, 4, 5)
+		marked := webhook.Map(w.calls, func(c call) bool { return c.message.Test })
+		if want := []bool{true, false, true, false}; !slices.Equal(marked, want) {
+			t.Errorf("the batches are marked as tests %v; want %v", marked, want)
+		}
+	})
+}
+
 func TestBatchKeepsEachBodysBytes(t *testing.T) {
 	body := newBatchBody(0)
 	for i, c := range []struct{ contentType, body string }{
