@@ -39,7 +39,9 @@ func (f destinationFlags) destination(present *resource.Destination) (*resource.
 			if err != nil {
 				return nil, usage("--set %s: %w", name, err)
 			}
-			value = strings.TrimSpace(string(content))
+			if value = strings.TrimSpace(string(content)); value == "" {
+				return nil, usage("--set %s: the file is empty; to remove the field, write %[1]s=", name)
+			}
 		}
 		if err := fields[i].SetText(&settings, value); err != nil {
 			return nil, usage("--set: %w", err)

@@ -25,6 +25,7 @@ func TestADestinationIsSetFieldByField(t *testing.T) {
 
 		id := testkit.All(t, s.Client.Endpoints(t.Context(), "acme"))[0].ID
 		s.run("endpoints", "update", "acme", id, "--set=prefix=@"+savedByWindows).wants(0, "orders", "new/")
+		s.run("endpoints", "update", "acme", id, "--set=prefix=@"+testkit.WriteFile(t, "empty", "\n")).wants(2, "the file is empty")
 		s.run("endpoints", "test", "acme", id).wants(0)
 		s.run("endpoints", "update", "acme", id, "--set=region=eu-west-1").wants(3, "secret_access_key: give its value")
 	})
