@@ -73,7 +73,8 @@ func TestARoleNeedsTheOperatorsKeyAndTheWorkspacesID(t *testing.T) {
 
 func TestABatchIsOneObject(t *testing.T) {
 	t.Parallel()
-	bucket := newS3Bucket(t)
+	objects := awstest.S3(t)
+	bucket := atAWS(objects)
 	bucket.endpoint.Batch = &resource.EndpointBatch{MaxEvents: 3, MaxWait: 60}
 	r := newRig(t, testkit.SQLite(t).Start().Node, "acme", bucket)
 	numbers := r.publish(6)
@@ -88,4 +89,10 @@ func TestABatchIsOneObject(t *testing.T) {
 		batches = append(batches, webhook.Map(batch.Events, func(e struct{ Sequence int }) int { return e.Sequence }))
 	}
 	testkit.Equal(t, "the objects, in order of key", batches, [][]int{numbers[:3], numbers[3:]})
+
+	testkit.Must(r.node.Client.TestEndpoint(t.Context(), "acme", r.created.ID))(t)
+	const marked = "0000000000000007-test-batch_"
+	if found := objects.Receive(); len(found) == 0 || !strings.Contains(found[len(found)-1].Key, marked) {
+		t.Errorf("the test's key lacks %s: %v", marked, found)
+	}
 }
