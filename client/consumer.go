@@ -31,6 +31,8 @@ type Message struct {
 	// Body is what a push carries. It is nil if the delivery was cancelled, or if the event has been erased,
 	// does not fit the endpoint's profile, or was held back and has since been rejected by the filter or moved to a new number.
 	Body []byte
+	// Item is the feed's whole entry, which also describes the event.
+	Item resource.FeedItem
 }
 
 // ExpiredError reports deliveries that retention removed before they were read.
@@ -178,7 +180,7 @@ func (c *Consumer) handlePage(ctx context.Context, feed resource.Feed, handle fu
 		if item.HeldBack {
 			return &HeldBackError{position}
 		}
-		m := Message{Sequence: item.Sequence, ID: item.ID}
+		m := Message{Sequence: item.Sequence, ID: item.ID, Item: item}
 		if item.Body != nil {
 			m.Body = []byte(*item.Body)
 		}

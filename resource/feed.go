@@ -30,4 +30,10 @@ type FeedItem struct {
 	Body      *string   `json:"body" doc:"Null if the delivery is cancelled, or the event is erased, does not fit the profile, has not passed the filter, or fails the transform."`
 	HeldBack  bool      `json:"held_back,omitempty" doc:"The endpoint's filter or transform failed on the event. After a replay, read this number again; if the endpoint has no URL, the event comes under a new number."`
 	CreatedAt time.Time `json:"created_at" doc:"When it was created."`
+
+	EventID     string            `json:"event_id" doc:"The event that it carries."`
+	Subject     string            `json:"subject,omitempty" doc:"The subject of its event, if that has one."`
+	PublishedAt time.Time         `json:"published_at" doc:"When its event was published."`
+	ContentType string            `json:"content_type,omitempty" doc:"The body's content type, where it may not be the profile's, as for an event from a source."`
+	Headers     map[string]string `json:"headers,omitempty" doc:"For an event from a source, its provider's own headers that describe it."`
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // decode fills the struct that into points to, from the request's query or its body.
-func (a *API) decode(c call, route Route, into any) error {
+func (a *API) decode(c *call, route Route, into any) error {
 	r := c.request
 	if inQuery(r.Method, reflect.TypeOf(into).Elem()) {
 		object, err := queryObject(r.URL.RawQuery, fieldsOf(reflect.TypeOf(into).Elem()))
@@ -36,10 +36,31 @@ func (a *API) decode(c call, route Route, into any) error {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return decodeObject(document("{}"), into)
 	}
+	if route.document != nil {
+		body, c.SentBack = withoutReadOnly(body, route.document, reflect.TypeOf(into).Elem())
+	}
 	if err := decodeObject(body, into); err != nil {
 		return err
 	}
 	return clearNulls(body, r.Method == http.MethodPatch, into)
+}
+
+// withoutReadOnly removes the fields that only a response has from a document that is being sent back, which its etag
+// shows it to be. In any other body such a field is a mistake, as "status":"disabled" is, and stays to be refused.
+func withoutReadOnly(body document, response, input reflect.Type) (_ document, sentBack bool) {
+	root, err := body.object(maxBodyDepth, 1)
+	if err != nil || !root.Get("etag").Exists() {
+		return body, false
+	}
+	shown := fieldsOf(response)
+	writable := fieldsOf(input)
+	var kept []string
+	for name, value := range root.ForEach {
+		if shown[name.Str].Type == nil || writable[name.Str].Type != nil {
+			kept = append(kept, name.Raw+":"+value.Raw)
+		}
+	}
+	return document("{" + strings.Join(kept, ",") + "}"), true
 }
 
 // inQuery reports whether a route takes its input from the query, and not from a body.

@@ -67,7 +67,7 @@ func FuzzParseEvent(f *testing.F) {
 func decoderOf[T any]() func(*http.Request) (T, error) {
 	a := &API{gate: gate.New(share.New(&clock.Clock{}), gate.Limits{LargestBody: maxBody})}
 	return func(r *http.Request) (in T, err error) {
-		if err := a.decode(call{ctx: r.Context(), writer: httptest.NewRecorder(), request: r}, Route{maxBody: maxBody}, &in); err != nil {
+		if err := a.decode(&call{ctx: r.Context(), writer: httptest.NewRecorder(), request: r}, Route{maxBody: maxBody}, &in); err != nil {
 			return in, err
 		}
 		return in, validate.Input(in)

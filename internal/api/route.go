@@ -27,6 +27,8 @@ type Route struct {
 	Conditional, MayCreate bool
 
 	maxBody int64
+	// document is the type that a PUT or a PATCH responds with, and so may be sent back.
+	document reflect.Type
 }
 
 // These make routes. Create and accept are POSTs that succeed with 201 and 202.
@@ -70,9 +72,12 @@ func handle[In, Out any](a *API, route Route, handler func(call, In) (Out, error
 	a.describe(route, reflect.TypeFor[In](), reflect.TypeFor[Out]())
 	tagged := hasETag(reflect.TypeFor[Out]())
 	optional := reflect.TypeFor[Out]().Kind() == reflect.Pointer
+	if tagged && (route.Method == http.MethodPut || route.Method == http.MethodPatch) {
+		route.document = reflect.TypeFor[Out]()
+	}
 	a.serve(route, func(c call) (any, error) {
 		var in In
-		if err := a.decode(c, route, &in); err != nil {
+		if err := a.decode(&c, route, &in); err != nil {
 			return nil, err
 		}
 		var err error

@@ -24,7 +24,7 @@ func (a *API) importRoutes() {
 	a.describe(route, reflect.TypeFor[resource.Import](), reflect.TypeFor[resource.ImportReport]())
 	a.serve(route, func(c call) (any, error) {
 		var raw unreadImport
-		if err := a.decode(c, route, &raw); err != nil {
+		if err := a.decode(&c, route, &raw); err != nil {
 			return nil, err
 		}
 		in := resource.Import{ImportOptions: raw.ImportOptions}

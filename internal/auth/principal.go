@@ -96,6 +96,8 @@ type Scope struct {
 	Workspace *webhook.Workspace
 	// If is what the caller expects of the object that the operation edits.
 	If webhook.Precondition
+	// SentBack says that the input is a whole document that the caller has read, and not only what it means to set.
+	SentBack bool
 }
 
 // WorkspaceID returns the id of the scope's workspace, or 0 for none.

@@ -95,17 +95,8 @@ func (d *Dispatcher) sendBatch(ctx context.Context, route Route, packed []attemp
 			return nil, err
 		}
 	}
-	whole := packed[0]
+	whole := body.request(packed[0])
 	whole.profile = cmp.Or(route.profile, whole.profile)
-	whole.body = body.close()
-	whole.deduplicationID = body.id()
-	whole.forwarded = ""
-	whole.message.ID = whole.deduplicationID
-	whole.message.EventID = whole.deduplicationID
-	whole.message.Type = webhook.BatchType
-	whole.message.Subject = ""
-	whole.message.Data = nil
-	whole.message.ContentType = "application/json"
 	made, err := d.send(ctx, route, whole.profile, &whole)
 	if err == nil && len(packed) > 1 {
 		shareAttempt(made, whole.message.ID, len(packed))

@@ -46,6 +46,20 @@ func (b *batchBody) add(a *attempt) bool {
 
 func (b *batchBody) close() []byte { return append(b.text, batchEnd...) }
 
+// request closes the batch, and returns its first member's attempt made into one for all of it.
+func (b *batchBody) request(whole attempt) attempt {
+	whole.body = b.close()
+	whole.deduplicationID = b.id()
+	whole.forwarded = ""
+	whole.message.ID = whole.deduplicationID
+	whole.message.EventID = whole.deduplicationID
+	whole.message.Type = webhook.BatchType
+	whole.message.Subject = ""
+	whole.message.Data = nil
+	whole.message.ContentType = "application/json"
+	return whole
+}
+
 // id is the same only for the same deliveries, so a receiver that drops repeated requests loses no event.
 func (b *batchBody) id() string {
 	return webhook.BatchIDPrefix + hex.EncodeToString(b.members.Sum(nil)[:16])

@@ -70,7 +70,8 @@ func (s *Service) Delivery(ctx context.Context, scope Scope, id string) (detail 
 	sight := sightOf(scope)
 	detail.Delivery = sight.delivery(row)
 	detail.AttemptLog = webhook.Map(attempts, sight.attempt)
-	detail.Body, _, err = s.body(ctx, scope, d.Delivery)
+	rendered, err := s.body(ctx, scope, d.Delivery)
+	detail.Body = rendered.body
 	if detail.Withheld = detail.Body != nil && !sight.payloads; detail.Withheld {
 		detail.Body = nil
 	}
@@ -81,19 +82,27 @@ func (s *Service) findDelivery(ctx context.Context, scope Scope, id string) (sto
 	return s.store.Delivery(ctx, scope.Workspace.ID, webhook.ParseID[webhook.DeliveryID](id))
 }
 
+// rendering is what a delivery's request carries.
+type rendering struct {
+	body           *string
+	contentType    string // empty for the profile's
+	transformFails bool
+}
+
 // body returns what a delivery sends, or nil if it has nothing to send.
-func (s *Service) body(ctx context.Context, scope Scope, d *webhook.Delivery) (text *string, transformFails bool, _ error) {
+func (s *Service) body(ctx context.Context, scope Scope, d *webhook.Delivery) (out rendering, _ error) {
 	p, err := s.store.ProfileVersion(ctx, d.Profile)
 	if err != nil {
-		return nil, false, err
+		return out, err
 	}
-	if d, transformFails, err = s.transformed(ctx, scope.Workspace, d); err != nil {
-		return nil, false, err
+	if d, out.transformFails, err = s.transformed(ctx, scope.Workspace, d); err != nil {
+		return out, err
 	}
-	if _, body, unfit := dispatch.Render(p, scope.Workspace.PublicID, d); unfit == nil {
-		text = new(string(body))
+	if message, body, unfit := dispatch.Render(p, scope.Workspace.PublicID, d); unfit == nil {
+		out.body = new(string(body))
+		out.contentType = message.ContentType
 	}
-	return text, transformFails, nil
+	return out, nil
 }
 
 // Blockers returns the deliveries that hold up an ordered endpoint's lines.

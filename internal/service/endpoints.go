@@ -108,15 +108,17 @@ func (s *Service) putEndpoint(e *store.Edit, scope Scope, draft endpointDraft) (
 	if err != nil {
 		return built, err
 	}
-	if (built.created || draft.in.CreatedBy != nil) && built.CreatedBy != "" { // Its creator may have just been removed.
+	before := e.Workspace.Endpoint(built.PublicID)
+	// A new endpoint's creator may have just been removed. An old one may go on naming a creator who has left.
+	if (built.created || built.CreatedBy != before.CreatedBy) && built.CreatedBy != "" {
 		if !e.HasMember(built.CreatedBy) {
 			return built, webhook.Invalid("created_by", "must be the id of one of the workspace's members")
 		}
 	}
-	if err := checkSources(e, draft.in.Sources); err != nil {
+	if err := checkSources(e, draft.in.Sources, before); err != nil {
 		return built, err
 	}
-	changes := webhook.Diff(e.Workspace.Endpoint(built.PublicID).State(), built.State())
+	changes := webhook.Diff(before.State(), built.State())
 	e.PutEndpoint(built.Endpoint)
 	e.Audit(verb("endpoint", built.created), built.PublicID, changes...)
 	return built, nil

@@ -41,18 +41,23 @@ func (s *Service) Feed(
 		if d, err = s.judgeForFeed(ctx, scope.Workspace, e, d); err != nil {
 			return out, err
 		}
-		var body *string
-		var transformFails bool
+		var rendered rendering
 		if d.Status != resource.Cancelled {
-			if body, transformFails, err = s.body(ctx, scope, d); err != nil {
+			if rendered, err = s.body(ctx, scope, d); err != nil {
 				return out, err
 			}
 		}
 		out.NextAfterID = d.ID.String()
-		out.Data = append(out.Data, resource.FeedItem{
-			ID: out.NextAfterID, Sequence: d.Sequence, EventType: d.Event.Type, Body: body,
-			HeldBack: d.HeldBack() || transformFails, CreatedAt: webhook.TimeOf(d.ID),
-		})
+		item := resource.FeedItem{
+			ID: out.NextAfterID, Sequence: d.Sequence, EventType: d.Event.Type, Body: rendered.body,
+			HeldBack: d.HeldBack() || rendered.transformFails, CreatedAt: webhook.TimeOf(d.ID),
+			EventID: d.Event.ID.String(), PublishedAt: webhook.TimeOf(d.Event.ID), ContentType: rendered.contentType,
+		}
+		if item.Body != nil { // What describes a body is withheld or erased with it.
+			item.Subject = d.Event.Subject
+			item.Headers = d.Event.Headers.Map()
+		}
+		out.Data = append(out.Data, item)
 	}
 	return out, nil
 }

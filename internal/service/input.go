@@ -7,3 +7,11 @@ func verb(thing string, created bool) string {
 	}
 	return thing + ".updated"
 }
+
+// unlessEqual returns a field that was given, or nil if it only repeats the present value.
+func unlessEqual[T comparable](given *T, present T) *T {
+	if given != nil && *given == present {
+		return nil
+	}
+	return given
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -173,8 +174,11 @@ func putSource(e *store.Edit, source *webhook.Source, action string, before webh
 }
 
 // checkSources checks the sources that an endpoint is to list.
-func checkSources(e *store.Edit, ids []string) error {
+func checkSources(e *store.Edit, ids []string, before *webhook.Endpoint) error {
 	for i, id := range ids {
+		if before != nil && slices.Contains(before.Sources, id) { // An endpoint goes on naming a source that was deleted.
+			continue
+		}
 		if _, err := sources.ForEdit(e, id); webhook.IsNotFound(err) {
 			return webhook.Invalid(fmt.Sprintf("sources[%d]", i), "must be the id of one of the workspace's sources")
 		} else if err != nil {

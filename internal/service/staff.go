@@ -28,6 +28,11 @@ func (s *Service) PutStaff(ctx context.Context, scope Scope, id string, in resou
 		if err != nil {
 			return err
 		}
+		if scope.SentBack && before.Staff.ByGroup { // Repeating the role that their group gives must not list them.
+			in.Email = unlessEqual(in.Email, before.Email)
+			in.Role = unlessEqual(in.Role, before.Role)
+			in.Payloads = unlessEqual(in.Payloads, before.Staff.Payloads)
+		}
 		person, err := applyStaff(before, in)
 		if err != nil {
 			return err

@@ -50,6 +50,9 @@ func (s *Service) putWorkspace(tx *store.Tx, scope Scope, id string, in resource
 	oldUID := edit.Workspace.UID
 	oldProfile := edit.Workspace.Profile
 	oldNetworks := edit.Workspace.Networks
+	if scope.SentBack { // The limit shown may be the profile's, which the workspace goes on following.
+		in.EndpointLimit = unlessEqual(in.EndpointLimit, s.endpointLimit(edit.Workspace))
+	}
 	if err := s.applyWorkspace(edit.Workspace, in); err != nil {
 		return nil, err
 	}

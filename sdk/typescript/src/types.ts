@@ -759,16 +759,26 @@ export interface Feed {
 export interface FeedItem {
   /** Null if the delivery is cancelled, or the event is erased, does not fit the profile, has not passed the filter, or fails the transform. */
   body: string | null;
+  /** The body's content type, where it may not be the profile's, as for an event from a source. */
+  content_type?: string;
   /** When it was created. */
   created_at: string;
+  /** The event that it carries. */
+  event_id: string;
   /** The type of its event. */
   event_type: string;
+  /** For an event from a source, its provider's own headers that describe it. */
+  headers?: Record<string, string>;
   /** The endpoint's filter or transform failed on the event. After a replay, read this number again; if the endpoint has no URL, the event comes under a new number. */
   held_back?: boolean;
   /** The delivery's id. */
   id: string;
+  /** When its event was published. */
+  published_at: string;
   /** Its number among the endpoint's deliveries. */
   sequence: number;
+  /** The subject of its event, if that has one. */
+  subject?: string;
 }
 
 export interface FieldChange {
