@@ -14,6 +14,7 @@ import (
 
 type broadcastsCommand struct {
 	List     listBroadcastsCommand    `cmd:"" default:"withargs" help:"List broadcasts and their progress, newest first."`
+	Show     showBroadcastCommand     `cmd:"" aliases:"get" help:"Show a broadcast's progress."`
 	Send     sendBroadcastCommand     `cmd:"" help:"Publish an event in every workspace."`
 	Refusals broadcastRefusalsCommand `cmd:"" help:"List the workspaces that could not take a broadcast."`
 	Cancel   cancelBroadcastCommand   `cmd:"" help:"Keep a broadcast from the workspaces that it has not reached."`
@@ -31,6 +32,22 @@ func (c *listBroadcastsCommand) Run(ctx context.Context) error {
 			return []string{when(b.CreatedAt), b.ID, b.Type, b.Status, fmt.Sprintf("%d of %d", b.Published, b.Workspaces),
 				strconv.Itoa(b.Refused), strconv.Itoa(b.Deliveries)}
 		})
+}
+
+type showBroadcastCommand struct {
+	ID string `arg:"" help:"The broadcast's id."`
+
+	reporting
+}
+
+func (c *showBroadcastCommand) Run(ctx context.Context) error {
+	b, err := c.server().BroadcastProgress(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	return c.show(b, "ID", b.ID, "Type", b.Type, "Status", b.Status,
+		"Published", fmt.Sprintf("%d of %d", b.Published, b.Workspaces), "Refused", strconv.Itoa(b.Refused),
+		"Deliveries", strconv.Itoa(b.Deliveries), "Created", when(b.CreatedAt))
 }
 
 type sendBroadcastCommand struct {

@@ -37,24 +37,31 @@ type commands struct {
 	MigrateData migrateDataCommand `cmd:"" group:"server" help:"Copy a SQLite installation into PostgreSQL."`
 	AdminKey    adminKeyCommand    `cmd:"" group:"server" help:"Manage the generated admin key."`
 
-	Send       sendCommand       `cmd:"" group:"remote" help:"Publish an event, or JSON Lines of them."`
-	Workspaces workspacesCommand `cmd:"" group:"remote" help:"List and manage workspaces."`
-	Endpoints  endpointsCommand  `cmd:"" group:"remote" help:"List and manage a workspace's endpoints."`
-	EventTypes eventTypesCommand `cmd:"" group:"remote" help:"List the event catalog, or keep it in a file."`
-	Keys       keysCommand       `cmd:"" group:"remote" help:"List, create and revoke API keys."`
-	Staff      staffCommand      `cmd:"" group:"remote" help:"List and manage the people who run the server."`
-	Audit      auditCommand      `cmd:"" group:"remote" help:"Search or export the audit log."`
-	Broadcasts broadcastsCommand `cmd:"" group:"remote" help:"Publish an event in every workspace, and follow or cancel it."`
-	Events     eventsCommand     `cmd:"" group:"remote" help:"Search or erase a workspace's events."`
-	Deliveries deliveriesCommand `cmd:"" group:"remote" help:"Search, follow or export the delivery log."`
-	Retry      retryManyCommand  `cmd:"" group:"remote" help:"Try retrying deliveries now, ahead of their schedule."`
-	Replay     replayCommand     `cmd:"" group:"remote" help:"Send failed and dropped deliveries again."`
-	Cancel     cancelManyCommand `cmd:"" group:"remote" help:"End an endpoint's waiting deliveries without sending them."`
-	Import     importCommand     `cmd:"" group:"remote" help:"Bring in workspaces and endpoints from another sender."`
-	Guide      guideCommand      `cmd:"" group:"remote" help:"Print the guide for your receivers, as Markdown."`
-	Reencrypt  reencryptCommand  `cmd:"" group:"remote" help:"Move every secret to the first encryption key."`
+	Send          sendCommand          `cmd:"" group:"remote" help:"Publish an event, or JSON Lines of them."`
+	Workspaces    workspacesCommand    `cmd:"" group:"remote" help:"List and manage workspaces."`
+	Endpoints     endpointsCommand     `cmd:"" group:"remote" help:"List and manage a workspace's endpoints."`
+	Sources       sourcesCommand       `cmd:"" group:"remote" help:"List and manage a workspace's inbound sources."`
+	Members       membersCommand       `cmd:"" group:"remote" help:"List and manage a workspace's people, and make portal links."`
+	Notifications notificationsCommand `cmd:"" group:"remote" help:"List a workspace's notifications, or mark them read."`
+	EventTypes    eventTypesCommand    `cmd:"" group:"remote" help:"List and manage the event catalog, or keep it in a file."`
+	Keys          keysCommand          `cmd:"" group:"remote" help:"List, create and revoke API keys."`
+	Staff         staffCommand         `cmd:"" group:"remote" help:"List and manage the people who run the server."`
+	Audit         auditCommand         `cmd:"" group:"remote" help:"Search or export the audit log."`
+	Broadcasts    broadcastsCommand    `cmd:"" group:"remote" help:"Publish an event in every workspace, and follow or cancel it."`
+	Events        eventsCommand        `cmd:"" group:"remote" help:"Search, show or erase a workspace's events."`
+	Deliveries    deliveriesCommand    `cmd:"" group:"remote" help:"Search, follow or export the delivery log."`
+	Status        statusCommand        `cmd:"" group:"remote" help:"Show the server's state, failing endpoints, statistics or metrics."`
+	Pause         pauseCommand         `cmd:"" group:"remote" help:"Hold every delivery on the server."`
+	Resume        resumeCommand        `cmd:"" group:"remote" help:"End the server's pause."`
+	Outbox        outboxCommand        `cmd:"" group:"remote" help:"List, retry or discard refused events from SQL or an intake."`
+	Retry         retryManyCommand     `cmd:"" group:"remote" help:"Try retrying deliveries now, ahead of their schedule."`
+	Replay        replayCommand        `cmd:"" group:"remote" help:"Send failed and dropped deliveries again."`
+	Cancel        cancelManyCommand    `cmd:"" group:"remote" help:"End an endpoint's waiting deliveries without sending them."`
+	Import        importCommand        `cmd:"" group:"remote" help:"Bring in workspaces and endpoints from another sender."`
+	Guide         guideCommand         `cmd:"" group:"remote" help:"Print the guide for your receivers, as Markdown."`
+	Reencrypt     reencryptCommand     `cmd:"" group:"remote" help:"Move every secret to the first encryption key."`
 
-	Listen     listenCommand     `cmd:"" group:"local" help:"Run a receiver that verifies and prints what it is sent."`
+	Listen     listenCommand     `cmd:"" group:"local" help:"Verify and print deliveries, or --forward a server's to this machine."`
 	Verify     verifyCommand     `cmd:"" group:"local" help:"Check a request's signature, and say why it does not match."`
 	Profile    profileCommand    `cmd:"" group:"local" help:"Preview what a profile sends."`
 	Completion completionCommand `cmd:"" group:"local" help:"Print a completion script for bash, zsh or fish."`

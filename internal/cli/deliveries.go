@@ -17,6 +17,7 @@ type deliveriesCommand struct {
 	Show   showDeliveryCommand   `cmd:"" aliases:"get" help:"Show a delivery with its body and every attempt."`
 	Retry  retryCommand          `cmd:"" help:"Make a retrying or failed delivery's next attempt now."`
 	Resend resendCommand         `cmd:"" help:"Send a past delivery again, as a new one."`
+	GiveUp giveUpCommand         `cmd:"" help:"Fail a delivery that holds up an ordered endpoint, so that the next can go."`
 	Cancel cancelCommand         `cmd:"" help:"End a waiting delivery, so that no retry or replay sends it."`
 }
 
@@ -163,4 +164,15 @@ func (c *cancelCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return c.say(d, "%s is %s.", d.ID, d.Status)
+}
+
+type giveUpCommand struct {
+	atDelivery
+}
+
+func (c *giveUpCommand) Run(ctx context.Context) error {
+	if err := c.server().GiveUp(ctx, c.Workspace, c.Delivery); err != nil {
+		return err
+	}
+	return c.say(map[string]string{"given_up": c.Delivery}, "Gave up on %s.", c.Delivery)
 }

@@ -3,9 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,15 +17,22 @@ import (
 )
 
 type endpointsCommand struct {
-	List         listEndpointsCommand  `cmd:"" default:"withargs" help:"List a workspace's endpoints."`
-	Show         showEndpointCommand   `cmd:"" aliases:"get" help:"Show an endpoint."`
-	Create       createEndpointCommand `cmd:"" help:"Add an endpoint, and print its signing secret."`
-	Update       updateEndpointCommand `cmd:"" help:"Change the settings that are given; pause, resume, enable or disable."`
-	Test         testEndpointCommand   `cmd:"" help:"Send a test event, and fail unless it is delivered."`
-	Kinds        kindsCommand          `cmd:"" help:"List the types of destination, or show one's fields and the rights that it needs."`
-	Secret       secretCommand         `cmd:"" help:"Print the public key, or the signing secret if the profile lets it be read."`
-	RotateSecret rotateSecretCommand   `cmd:"" help:"Replace the signing secret. This ends the grace period of an earlier rotation at once."`
-	Delete       deleteEndpointCommand `cmd:"" help:"Delete an endpoint, and drop its waiting deliveries."`
+	List             listEndpointsCommand    `cmd:"" default:"withargs" help:"List a workspace's endpoints."`
+	Show             showEndpointCommand     `cmd:"" aliases:"get" help:"Show an endpoint."`
+	Create           createEndpointCommand   `cmd:"" help:"Add an endpoint, and print its signing secret."`
+	Put              putEndpointCommand      `cmd:"" help:"Create or replace an endpoint under your own id."`
+	Update           updateEndpointCommand   `cmd:"" help:"Change the settings that are given; pause, resume, enable or disable."`
+	Test             testEndpointCommand     `cmd:"" help:"Send a test event, and fail unless it is delivered."`
+	TestURL          testURLCommand          `cmd:"" name:"test-url" help:"Test what create would make, and save nothing."`
+	PreviewFilter    previewFilterCommand    `cmd:"" help:"Try a filter on recent events."`
+	PreviewTransform previewTransformCommand `cmd:"" help:"Try a transform on recent events."`
+	Feed             feedCommand             `cmd:"" help:"Print a page of its feed, oldest first."`
+	Blockers         blockersCommand         `cmd:"" help:"List the deliveries that hold up an ordered endpoint."`
+	Kinds            kindsCommand            `cmd:"" help:"List the types of destination, or show one's fields and the rights that it needs."`
+	Secret           secretCommand           `cmd:"" help:"Print the public key, or the signing secret if the profile lets it be read."`
+	RotateSecret     rotateSecretCommand     `cmd:"" help:"Replace the signing secret. This ends the grace period of an earlier rotation at once."`
+	RemoveSecret     removeSecretCommand     `cmd:"" help:"Turn signing off, if the profile allows it."`
+	Delete           deleteEndpointCommand   `cmd:"" help:"Delete an endpoint, and drop its waiting deliveries."`
 }
 
 type listEndpointsCommand struct {
@@ -111,11 +120,7 @@ func batchText(b *resource.EndpointBatch) string {
 }
 
 func undelivered(u resource.Undelivered) string {
-	text := fmt.Sprintf("%d waiting, %d failed, %d dropped", u.Waiting, u.Failed, u.Dropped)
-	if u.Capped {
-		return "at least " + text
-	}
-	return text
+	return atLeast(u.Capped, fmt.Sprintf("%d waiting, %d failed, %d dropped", u.Waiting, u.Failed, u.Dropped))
 }
 
 func shownOnce(secret string) string {
@@ -154,8 +159,12 @@ type endpointSettings struct {
 	Paused      *bool    `negatable:"" help:"Hold deliveries, or let them go."`
 	Enabled     *bool    `negatable:"" help:"A disabled endpoint's deliveries are dropped."`
 
-	Channels       []string `placeholder:"CHANNEL" help:"Take only the events that share one of these; '' removes them."`
-	AcceptStatuses []int    `placeholder:"STATUS" help:"Statuses that count as delivered, beside the profile's; '' removes them."`
+	Sources         []string `placeholder:"ID" help:"Take these inbound sources' events in place of published ones; '' removes them."`
+	ReadableHeaders []string `placeholder:"NAME" help:"Those of the headers given whose values are no secret."`
+	Auth            *string  `placeholder:"FILE" help:"A JSON file of OAuth2 credentials or a certificate, as the API's auth; '' removes them."`
+	CreatedBy       *string  `placeholder:"MEMBER" help:"The member that it counts as made by."`
+	Channels        []string `placeholder:"CHANNEL" help:"Take only the events that share one of these; '' removes them."`
+	AcceptStatuses  []int    `placeholder:"STATUS" help:"Statuses that count as delivered, beside the profile's; '' removes them."`
 
 	Batch     *int `placeholder:"N" help:"Send up to this many events in one request; 0 sends each alone."`
 	BatchWait int  `placeholder:"SECONDS" help:"With --batch, how long an event may wait for others. The default is 0."`
@@ -169,6 +178,15 @@ func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
 		Ordering: s.Ordering, AcceptStatuses: s.AcceptStatuses, Channels: s.Channels, UID: s.UID, Metadata: s.metadata(),
 		RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, Profile: s.Profile, Paused: s.Paused, Enabled: s.Enabled}
 	in.Transform = s.Transform
+	in.Sources = s.Sources
+	in.ReadableHeaders = s.ReadableHeaders
+	in.CreatedBy = s.CreatedBy
+	if s.Auth != nil {
+		in.Auth = &resource.Auth{}
+		if err := readAuth(*s.Auth, in.Auth); err != nil {
+			return in, usage("--auth: %w", err)
+		}
+	}
 	if s.Batch != nil {
 		in.Batch = &resource.EndpointBatch{MaxEvents: *s.Batch, MaxWait: s.BatchWait}
 	} else if s.BatchWait != 0 {
@@ -181,31 +199,71 @@ func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
 	return in, err
 }
 
-type createEndpointCommand struct {
-	inWorkspace
+// readAuth reads a file of credentials. With no name, it leaves them empty.
+func readAuth(name string, into *resource.Auth) error {
+	if name == "" {
+		return nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	decoder := json.NewDecoder(asText(file))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}
 
+// wholeEndpoint is the last argument and the flags of a command that describes all of an endpoint.
+type wholeEndpoint struct {
 	To            string  `arg:"" name:"url" optional:"" help:"Where deliveries go, unless --destination is given."`
-	SigningSecret *string `placeholder:"SECRET" help:"Your own secret or private key, instead of a generated one."`
+	SigningSecret *string `xor:"secret" placeholder:"SECRET" help:"Your own secret or private key, instead of a generated one."`
+	Unsigned      bool    `xor:"secret" help:"Generate no secret, if the profile allows that."`
 
 	endpointSettings
 }
 
+func (w *wholeEndpoint) draft() (resource.EndpointInput, error) {
+	in, err := w.input(&w.To)
+	in.SigningSecret = w.SigningSecret
+	if w.Unsigned {
+		in.GenerateSigningSecret = new(false)
+	}
+	switch {
+	case err != nil:
+	case w.given() == (w.To != ""):
+		err = usage("give either a URL or --destination")
+	case w.given():
+		in.URL = nil
+		in.Destination, err = w.destination(nil)
+	}
+	return in, err
+}
+
+type createEndpointCommand struct {
+	inWorkspace
+	wholeEndpoint
+}
+
 func (c *createEndpointCommand) Run(ctx context.Context) error {
-	in, err := c.input(&c.To)
+	in, err := c.draft()
 	if err != nil {
 		return err
 	}
-	switch {
-	case c.given() == (c.To != ""):
-		return usage("give either a URL or --destination")
-	case c.given():
-		in.URL = nil
-		if in.Destination, err = c.destination(nil); err != nil {
-			return err
-		}
-	}
-	in.SigningSecret = c.SigningSecret
 	return c.showEndpoint(c.server().CreateEndpoint(ctx, c.Workspace, in))
+}
+
+type putEndpointCommand struct {
+	atEndpoint
+	wholeEndpoint
+}
+
+func (c *putEndpointCommand) Run(ctx context.Context) error {
+	in, err := c.draft()
+	if err != nil {
+		return err
+	}
+	return c.showEndpoint(c.server().PutEndpoint(ctx, c.Workspace, c.Endpoint, in))
 }
 
 type updateEndpointCommand struct {
@@ -242,24 +300,6 @@ func (c *updateEndpointCommand) Run(ctx context.Context) error {
 	return c.showEndpoint(server.PatchEndpoint(ctx, c.Workspace, c.Endpoint, in))
 }
 
-type testEndpointCommand struct {
-	atEndpoint
-
-	Type string `help:"Send this event type's example from the catalog."`
-}
-
-func (c *testEndpointCommand) Run(ctx context.Context) error {
-	result, err := c.server().TestEndpointWith(ctx, c.Workspace, c.Endpoint, resource.TestInput{Type: c.Type})
-	if err != nil {
-		return err
-	}
-	err = c.show(result, "Result", result.Message, "Status", statusCode(result.StatusCode), "Reply", result.ResponseBody)
-	if err == nil && !result.Delivered {
-		return errors.New("the test was not delivered")
-	}
-	return err
-}
-
 type secretCommand struct {
 	atEndpoint
 }
@@ -280,16 +320,32 @@ type rotateSecretCommand struct {
 }
 
 func (c *rotateSecretCommand) Run(ctx context.Context) error {
-	in := resource.SecretInput{SigningSecret: c.SigningSecret}
-	if c.Grace != nil {
-		in.GraceSeconds = new(int(c.Grace.Seconds()))
-	}
+	in := resource.SecretInput{SigningSecret: c.SigningSecret, GraceSeconds: seconds(c.Grace)}
 	secret, err := c.server().RotateSecret(ctx, c.Workspace, c.Endpoint, in)
 	if err != nil {
 		return err
 	}
 	return c.show(secret, "Signing secret", cmp.Or(shownOnce(secret.SigningSecret), "set"), "Public key", secret.PublicKey,
 		"Previous one ends", cmp.Or(when(orZero(secret.PreviousExpiresAt)), "now"))
+}
+
+type removeSecretCommand struct {
+	atEndpoint
+}
+
+func (c *removeSecretCommand) Run(ctx context.Context) error {
+	if err := c.server().RemoveSecret(ctx, c.Workspace, c.Endpoint); err != nil {
+		return err
+	}
+	return c.say(map[string]string{"unsigned": c.Endpoint}, "Requests to %s are no longer signed.", c.Endpoint)
+}
+
+type blockersCommand struct {
+	atEndpoint
+}
+
+func (c *blockersCommand) Run(ctx context.Context) error {
+	return showList(c.output, listOf(c.server().Blockers(ctx, c.Workspace, c.Endpoint)), deliveryHeading, deliveryRow)
 }
 
 type deleteEndpointCommand struct {

@@ -15,6 +15,9 @@ import (
 
 type eventTypesCommand struct {
 	List   listEventTypesCommand   `cmd:"" default:"withargs" help:"List the event catalog, newest first."`
+	Show   showEventTypeCommand    `cmd:"" aliases:"get" help:"Show an event type."`
+	Put    putEventTypeCommand     `cmd:"" aliases:"create,update" help:"Add an event type, or change what is given."`
+	Delete deleteEventTypeCommand  `cmd:"" help:"Take an event type out of the catalog."`
 	Apply  applyEventTypesCommand  `cmd:"" help:"Make the catalog say what a file says, all or nothing."`
 	Export exportEventTypesCommand `cmd:"" help:"Print the catalog as a file for apply: YAML, or JSON with --json."`
 }

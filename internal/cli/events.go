@@ -3,12 +3,14 @@ package cli
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/hookline/hookline/resource"
 )
 
 type eventsCommand struct {
 	List  listEventsCommand  `cmd:"" default:"withargs" help:"List a workspace's events, newest first."`
+	Show  showEventCommand   `cmd:"" aliases:"get" help:"Show an event with its data."`
 	Erase eraseEventsCommand `cmd:"" help:"Erase one event, or all of a subject's, for good."`
 }
 
@@ -32,6 +34,27 @@ func (c *listEventsCommand) Run(ctx context.Context) error {
 		[]string{"PUBLISHED", "ID", "TYPE", "SUBJECT", "DELIVERIES"}, func(e resource.Event) []string {
 			return []string{when(e.CreatedAt), e.ID, e.Type, orZero(e.Subject), strconv.Itoa(e.Deliveries)}
 		})
+}
+
+type showEventCommand struct {
+	inWorkspace
+
+	Event string `arg:"" help:"The event's id."`
+}
+
+func (c *showEventCommand) Run(ctx context.Context) error {
+	e, err := c.server().Event(ctx, c.Workspace, c.Event)
+	if err != nil {
+		return err
+	}
+	err = c.show(e, "ID", e.ID, "Type", e.Type, "Subject", orZero(e.Subject), "UID", e.UID,
+		"Tags", strings.Join(e.Tags, ", "), "Channels", strings.Join(e.Channels, ", "),
+		"Source", orZero(e.SourceID), "Headers", metadataText(e.Headers), "Callback", orZero(e.CallbackURL),
+		"Published", when(e.CreatedAt), "Deliver at", when(orZero(e.DeliverAt)), "Deliveries", strconv.Itoa(e.Deliveries))
+	if err != nil || c.JSON || e.Withheld {
+		return err
+	}
+	return c.say(nil, "\n%s", e.Data)
 }
 
 type eraseEventsCommand struct {

@@ -20,6 +20,7 @@ type listenCommand struct {
 	Status  int    `placeholder:"STATUS" help:"The response to a request that verifies, if not 204 or what the profile needs; try 500 to see retries."`
 	Count   uint   `short:"n" placeholder:"N" help:"Stop after this many requests."`
 
+	forwarding
 	receiving
 }
 
@@ -35,6 +36,9 @@ type received struct {
 }
 
 func (c *listenCommand) Run(ctx context.Context, terminal Terminal) error {
+	if c.Forward != "" || c.Workspace != "" {
+		return c.forward(ctx, terminal)
+	}
 	examiner, err := c.examiner()
 	if err != nil {
 		return err

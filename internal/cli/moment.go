@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/hookline/hookline/internal/config"
 	"github.com/hookline/hookline/internal/profile"
 )
 
@@ -36,4 +37,12 @@ func parseMoment(text string, direction time.Duration) (time.Time, error) {
 		return time.Time{}, errors.New("must look like 90m, 7d, 2027-01-01 (in UTC) or 2027-01-01T12:00:00Z")
 	}
 	return time.Now().Add(direction * distance), nil
+}
+
+// seconds returns a length of time as the API takes it, or nil if its flag was not given.
+func seconds(d *config.Duration) *int {
+	if d == nil {
+		return nil
+	}
+	return new(int(d.Seconds()))
 }

@@ -79,6 +79,21 @@ func pagingFor(limit uint) resource.Paging {
 	return resource.Paging{Limit: int(min(cmp.Or(limit, 100), 100))}
 }
 
+// listOf yields the result of a call that returns a whole list.
+func listOf[T any](items []T, err error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		if err != nil {
+			yield(*new(T), err)
+			return
+		}
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
+	}
+}
+
 func atMost[T any](limit uint, list iter.Seq2[T, error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var count uint
@@ -150,6 +165,14 @@ func when(t time.Time) string {
 		return ""
 	}
 	return t.UTC().Format(time.RFC3339)
+}
+
+// atLeast qualifies a count that may have stopped early.
+func atLeast(capped bool, count string) string {
+	if capped {
+		return "at least " + count
+	}
+	return count
 }
 
 func plural(n int, one, many string) string {

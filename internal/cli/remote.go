@@ -51,8 +51,8 @@ func hidesAdminKey(args []string) bool {
 	return !byFlag && key != "" && admin != "" && key != admin
 }
 
-func (r *remote) server() *client.Client {
-	return client.New(r.URL, r.Key, client.WithRootCAs(r.roots))
+func (r *remote) server(options ...client.Option) *client.Client {
+	return client.New(r.URL, r.Key, append(options, client.WithRootCAs(r.roots))...)
 }
 
 // reporting is the flags of a command that calls a server and shows its response.

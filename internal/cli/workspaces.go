@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -9,10 +10,11 @@ import (
 )
 
 type workspacesCommand struct {
-	List   listWorkspacesCommand  `cmd:"" default:"withargs" help:"List workspaces, newest first."`
-	Show   showWorkspaceCommand   `cmd:"" aliases:"get" help:"Show a workspace."`
-	Put    putWorkspaceCommand    `cmd:"" aliases:"create,update" help:"Create a workspace, or change the settings that are given."`
-	Delete deleteWorkspaceCommand `cmd:"" help:"Delete a workspace and all that it holds."`
+	List           listWorkspacesCommand  `cmd:"" default:"withargs" help:"List workspaces, newest first."`
+	Show           showWorkspaceCommand   `cmd:"" aliases:"get" help:"Show a workspace."`
+	Put            putWorkspaceCommand    `cmd:"" aliases:"create,update" help:"Create a workspace, or change the settings that are given."`
+	CallbackSecret callbackSecretCommand  `cmd:"" help:"Describe the secret that signs its callbacks, or create or rotate it."`
+	Delete         deleteWorkspaceCommand `cmd:"" help:"Delete a workspace and all that it holds."`
 }
 
 type listWorkspacesCommand struct {
@@ -75,6 +77,28 @@ func (c *putWorkspaceCommand) Run(ctx context.Context) error {
 		resource.WorkspaceInput{Name: c.Name, Profile: c.Profile, EndpointLimit: c.EndpointLimit,
 			PublishLimit: c.PublishLimit, AllowedNetworks: c.AllowedNetworks, SelfService: c.SelfService,
 			RateLimit: c.RateLimit, UID: c.UID, Metadata: c.metadata()}))
+}
+
+type callbackSecretCommand struct {
+	inWorkspace
+
+	Rotate bool `help:"Make a new one, and print it this once."`
+}
+
+func (c *callbackSecretCommand) Run(ctx context.Context) error {
+	call := c.server().CallbackSecret
+	if c.Rotate {
+		call = c.server().RotateCallbackSecret
+	}
+	secret, err := call(ctx, c.Workspace)
+	if err != nil {
+		return err
+	}
+	state := "none"
+	if secret.Configured {
+		state = cmp.Or(shownOnce(secret.SigningSecret), secret.Prefix, "set")
+	}
+	return c.show(secret, "Callback secret", state, "Public key", secret.PublicKey)
 }
 
 type deleteWorkspaceCommand struct {
