@@ -65,9 +65,21 @@ func (w workshop) find(pattern string) []string {
 	return paths
 }
 
+// expectLicence checks that an installed folder holds the repository's licence, at whatever depth its tools put it.
+func (w workshop) expectLicence(pattern string) {
+	w.Helper()
+	folder := w.find(pattern)[0]
+	installed, err := os.ReadFile(filepath.Join(folder, "LICENSE"))
+	if err != nil {
+		installed = testkit.Must(os.ReadFile(filepath.Join(folder, "licenses", "LICENSE")))(w)
+	}
+	testkit.Equal(w, "the licence", string(installed), string(testkit.Must(os.ReadFile("../LICENSE"))(w)))
+}
+
 // installTypeScript packs the SDK, installs it beside its tests, and compiles those against its declarations.
 func installTypeScript(t testing.TB) workshop {
-	w := newWorkshop(t, "typescript", "package.json", "package-lock.json", "tsconfig.json", "src", "test")
+	w := newWorkshop(t, "typescript", "package.json", "package-lock.json", "tsconfig.json", "tsconfig.commonjs.json",
+		"LICENSE", "src", "test")
 	w.env = append(w.env, "npm_config_audit=false", "npm_config_update_notifier=false")
 	testkit.Need(t, "npm", "ci", "--prefer-offline", "--no-audit", "--prefix", w.dir) // the compiler, from the registry
 	w.run(".", "npm", "pack")
@@ -79,14 +91,18 @@ func installTypeScript(t testing.TB) workshop {
 func TestTypeScriptPackage(t *testing.T) {
 	t.Parallel()
 	w := installTypeScript(t)
-	w.env = append(w.env, "CONTRACT_VECTORS="+contractVectors(t))
-	t.Log(w.run("test", "node", append([]string{"--test", "--test-reporter=dot"}, w.find("test/dist/*.test.js")...)...))
+	w.env = append(w.env, "CONTRACT_VECTORS="+contractVectors(t), "BATCH_SAMPLE="+batchSample(t))
+	t.Log(w.run("test", "node", append([]string{"--test", "--test-reporter=dot"}, w.find("test/dist/*.test.*js")...)...))
+	// Before 20.19, Node could not require an ES module, and so takes the package's other form.
+	w.env = append(w.env, "NODE_OPTIONS=--no-experimental-require-module")
+	t.Log(w.run("test", "node", "dist/commonjs.test.cjs"))
+	w.expectLicence("test/node_modules/hookline")
 }
 
 // installPython builds a wheel and installs it in a new environment, whose interpreter it returns.
 func installPython(t testing.TB) (workshop, string) {
 	python := testkit.Python(t, "build.env, cryptography, ensurepip, setuptools, wheel, tomllib")
-	w := newWorkshop(t, "python", "pyproject.toml", "src", "tests")
+	w := newWorkshop(t, "python", "pyproject.toml", "LICENSE", "src", "tests")
 	w.run(".", python, "-m", "build", "--wheel", "--no-isolation")
 	w.run(".", python, "-m", "venv", "--system-site-packages", "venv") // for cryptography
 	python = w.find("venv/bin/python")[0]
@@ -97,8 +113,9 @@ func installPython(t testing.TB) (workshop, string) {
 func TestPythonPackage(t *testing.T) {
 	t.Parallel()
 	w, python := installPython(t)
-	w.env = append(w.env, "CONTRACT_VECTORS="+contractVectors(t))
-	t.Log(w.run("tests", python, "-m", "unittest", "test_retries", "test_server", "test_verifier"))
+	w.env = append(w.env, "CONTRACT_VECTORS="+contractVectors(t), "BATCH_SAMPLE="+batchSample(t))
+	t.Log(w.run("tests", python, "-m", "unittest"))
+	w.expectLicence("venv/lib/*/site-packages/hookline-*.dist-info")
 }
 
 // BenchmarkPublish logs each SDK's rate beside that of bare requests from the same language.

@@ -14,6 +14,7 @@ type language struct {
 	scalars               map[string]string // by JSON type, with "" for any
 	list, table, nullable string            // formats
 	enum, enumSeparator   string
+	time                  string // if it is more than a string
 }
 
 var (
@@ -27,11 +28,19 @@ var (
 	}
 )
 
+// withTime returns the language with another type for times.
+func (l language) withTime(spelled string) language {
+	l.time = spelled
+	return l
+}
+
 // spell returns a schema's type. reference is the format of a named one.
 func (l language) spell(reference string, s *openapi.Schema) (spelled string, err error) {
 	switch {
 	case s.Ref != "":
 		spelled = fmt.Sprintf(reference, s.RefName())
+	case s.Format == "date-time" && l.time != "":
+		spelled = l.time
 	case s.Enum != nil:
 		spelled = fmt.Sprintf(l.enum, quoted(l.enumSeparator, s.Enum))
 	case s.Items != nil:

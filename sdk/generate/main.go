@@ -28,7 +28,10 @@ var outputs = map[string]string{
 	"typescript/src/operations.ts":       "operations.ts.tmpl",
 	"python/src/hookline/types.py":       "types.py.tmpl",
 	"python/src/hookline/_operations.py": "operations.py.tmpl",
+	asyncOperations:                      "operations.py.tmpl",
 }
+
+const asyncOperations = "python/src/hookline/_async_operations.py"
 
 func main() {
 	files, err := generate(context.Background())
@@ -51,6 +54,7 @@ func generate(ctx context.Context) (map[string][]byte, error) {
 	}
 	set, err := template.New("").Funcs(template.FuncMap{
 		"typescript": typeScript.spell, "python": python.spell, "snake": snakeCase, "quoted": quoted,
+		"pythonInput": python.withTime("str | datetime").spell,
 	}).ParseFS(templates, "*.tmpl")
 	if err != nil {
 		return nil, err
@@ -58,7 +62,10 @@ func generate(ctx context.Context) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for path, name := range outputs {
 		var out bytes.Buffer
-		if err := set.ExecuteTemplate(&out, name, map[string]any{"Types": description.Types, "Methods": methods}); err != nil {
+		data := map[string]any{
+			"Types": description.Types, "Inputs": inputsOf(description), "Methods": methods, "Async": path == asyncOperations,
+		}
+		if err := set.ExecuteTemplate(&out, name, data); err != nil {
 			return nil, err
 		}
 		files[path] = out.Bytes()

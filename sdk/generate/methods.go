@@ -65,3 +65,28 @@ func methodsOf(d *openapi.Description) (methods []method, _ error) {
 	}
 	return methods, nil
 }
+
+// inputsOf returns the names of the types that a request's body can hold.
+func inputsOf(d *openapi.Description) map[string]bool {
+	inputs := map[string]bool{}
+	var visit func(*openapi.Schema)
+	visit = func(s *openapi.Schema) {
+		if s == nil || inputs[s.RefName()] {
+			return
+		}
+		if s.Ref != "" {
+			inputs[s.RefName()] = true
+			s = d.Resolve(s)
+		}
+		visit(s.Items)
+		for _, property := range s.Properties {
+			visit(property)
+		}
+	}
+	for _, op := range d.Operations {
+		if op.RequestBody != nil {
+			visit(op.RequestBody.Schema())
+		}
+	}
+	return inputs
+}

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime, timedelta, timezone
 from http.client import HTTPConnection
 from importlib.resources import files
 
@@ -46,6 +47,21 @@ class ServerTest(unittest.TestCase):
 
     def test_the_package_is_marked_as_typed(self) -> None:
         self.assertTrue(files("hookline").joinpath("py.typed").is_file())
+
+    def test_datetimes_are_taken_unless_they_are_naive(self) -> None:
+        now = datetime.now(timezone(timedelta(hours=5, minutes=45)))
+        later = now.replace(microsecond=0) + timedelta(days=1)
+        receipt = self.client.publish(self.workspace, {"type": "a", "data": {"at": datetime(2027, 1, 2, tzinfo=UTC)}, "deliver_at": later})
+        event = self.client.get_event(self.workspace, receipt["id"])
+        self.assertEqual((datetime.fromisoformat(event["deliver_at"]), event["data"]), (later, {"at": "2027-01-02T00:00:00Z"}))
+        self.assertEqual(len(list(self.client.list_events(self.workspace, since=now - timedelta(minutes=1)))), 1)
+        self.assertEqual(len(list(self.client.list_events(self.workspace, since=now + timedelta(hours=1)))), 0)
+        with self.assertRaisesRegex(ValueError, "^since is a naive datetime"):
+            next(self.client.list_events(self.workspace, since=datetime.now()))
+        with self.assertRaisesRegex(ValueError, "^deliver_at is a naive datetime"):
+            self.client.publish(self.workspace, {"type": "a", "data": 1, "deliver_at": datetime.now()})
+        with self.assertRaisesRegex(ValueError, "naive datetime"):
+            self.client.publish(self.workspace, {"type": "a", "data": [datetime.now()]})
 
     def test_the_log_is_exported_and_a_file_that_is_cut_off_raises(self) -> None:
         self.client.create_endpoint(self.workspace, {})

@@ -1,3 +1,4 @@
+export type { BatchEntry } from "./batch.js";
 export type { CallOptions, ClientOptions, EditOptions, PutOptions } from "./caller.js";
 export { Client, type PublishOptions } from "./client.js";
 export type { Contract } from "./contract.js";

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 
 import type { Check } from "./algorithms.js";
+import { type BatchEntry, splitBatch } from "./batch.js";
 import { type Carrier, CompiledContract, type Contract, isoTime } from "./contract.js";
 import { VerificationError } from "./verification-error.js";
 
@@ -121,6 +122,12 @@ export class Verifier {
         throw new VerificationError("stale_timestamp", "the signature's timestamp is over 5 minutes from now");
       }
     }
+  }
+
+  /** Verifies a request, and returns its events in order. `undefined` means that it is genuine, but not a batch. */
+  verifyBatch(headers: RequestHeaders, body: Uint8Array | string): BatchEntry[] | undefined {
+    this.verify(headers, body);
+    return splitBatch(typeof body === "string" ? body : new TextDecoder().decode(body));
   }
 
   #read({ name, header, read }: Carrier, headers: RequestHeaders, items: string[]): string {

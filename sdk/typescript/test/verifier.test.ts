@@ -53,3 +53,18 @@ test("braces in a scheme's preamble and prefix stay text", () => {
   const verifier = new Verifier({ scheme: "sha256", secrets: ["s"], preamble: "{type}{id}}}", prefix: "{v}=" });
   assert.doesNotThrow(() => verifier.verify({ "X-Hookline-Signature": header, "webhook-id": "1" }, "b"));
 });
+
+test("a batch from a server is verified, and split byte for byte", () => {
+  const { secret, headers, body, entries } = JSON.parse(readFileSync(setting("BATCH_SAMPLE"), "utf8"));
+  const verifier = new Verifier({ scheme: "sha256", secrets: [secret] });
+  const got = verifier.verifyBatch(headers, Buffer.from(body));
+  assert.deepEqual(
+    got?.map(({ body, contentType, ...rest }) => ({ ...rest, body_base64: body.toString("base64"), content_type: contentType })),
+    entries,
+  );
+  assert.throws(() => verifier.verifyBatch(headers, `${body} `), { code: "mismatch" });
+  for (const other of ["{}", '{"events":[{"id":"a"}]}', '{"events":[{"id":']) {
+    const signed = { "X-Hookline-Signature": `sha256=${createHmac("sha256", secret).update(other).digest("hex")}` };
+    assert.equal(verifier.verifyBatch(signed, other), undefined);
+  }
+});

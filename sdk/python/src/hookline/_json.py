@@ -1,6 +1,7 @@
 import json
 from codecs import BOM_UTF8
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any, NoReturn
 
 
@@ -15,10 +16,23 @@ def _whole_number(digits: str) -> float:
         return float(digits)
 
 
+def format_time(name: str, moment: datetime) -> str:
+    """Write RFC 3339, in UTC. A naive datetime is refused, since it could mean UTC or this machine's time."""
+    if moment.utcoffset() is None:
+        raise ValueError(f"{name} is a naive datetime; give it a time zone, as datetime.now(UTC) or .astimezone() does")
+    return moment.astimezone(UTC).isoformat().replace("+00:00", "Z")
+
+
+def _nested_time(value: object) -> str:
+    if isinstance(value, datetime):
+        return format_time("a nested value", value)
+    raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")
+
+
 _decoder = json.JSONDecoder(parse_int=_whole_number)
 _checker = json.JSONDecoder(parse_int=len, parse_float=len, parse_constant=_refuse_constant)  # numbers may be of any size
 # Looking for cycles slows every publish. One still ends in a RecursionError.
-_encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":"))
+_encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":"), default=_nested_time)
 
 
 class RawJSON:
@@ -38,6 +52,8 @@ def encode(members: Mapping[str, object]) -> bytes:
     """Write an object whose own members may be RawJSON."""
     pieces: list[bytes] = []  # joined once, since one of them may be large
     for name, value in members.items():
+        if isinstance(value, datetime):
+            value = format_time(name, value)
         pieces += b",", _encode(name), b":", value.encoded if isinstance(value, RawJSON) else _encode(value)
     return b"".join([b"{", *pieces[1:], b"}"])
 

@@ -12,14 +12,29 @@ from urllib.parse import urlsplit
 
 from ._errors import ConnectionFailed
 
-_CONNECT_TIMEOUT = 10
-_IDLE_TIMEOUT = 60  # before the server's own
+CONNECT_TIMEOUT = 10
+IDLE_TIMEOUT = 60  # before the server's own
 
 
 class Answer(NamedTuple):
     status: int
     retry_after: str
     body: bytes
+
+
+class Server(NamedTuple):
+    host: str
+    port: int
+    prefix: str
+    tls: ssl.SSLContext | None
+
+
+def locate(url: str, ssl_context: ssl.SSLContext | None) -> Server:
+    base = urlsplit(url)
+    if base.scheme not in ("http", "https") or not base.hostname:
+        raise ValueError("the URL must look like https://hooks.example.com")
+    tls = (ssl_context or ssl.create_default_context()) if base.scheme == "https" else None
+    return Server(base.hostname, base.port or (443 if tls else 80), base.path.rstrip("/"), tls)
 
 
 class _Idle(NamedTuple):
@@ -29,12 +44,12 @@ class _Idle(NamedTuple):
 
     def usable(self) -> bool:
         # A forked worker must not share its parent's connection.
-        if self.process != os.getpid() or time.monotonic() - self.since > _IDLE_TIMEOUT:
+        if self.process != os.getpid() or time.monotonic() - self.since > IDLE_TIMEOUT:
             return False
-        return not _readable(self.connection.sock)  # as it is once the server has closed it
+        return not readable(self.connection.sock)  # as it is once the server has closed it
 
 
-def _readable(sock: socket.socket) -> bool:
+def readable(sock: socket.socket) -> bool:
     if not hasattr(select, "poll"):  # Windows; elsewhere select() fails on descriptors past 1023
         return bool(select.select([sock], [], [], 0)[0])
     poll = select.poll()
@@ -52,13 +67,7 @@ class Transport:
     """Makes single requests over kept connections, from any number of threads."""
 
     def __init__(self, url: str, timeout: float, ssl_context: ssl.SSLContext | None) -> None:
-        base = urlsplit(url)
-        if base.scheme not in ("http", "https") or not base.hostname:
-            raise ValueError("the URL must look like https://hooks.example.com")
-        self._host = base.hostname
-        self._port = base.port or (443 if base.scheme == "https" else 80)
-        self._prefix = base.path.rstrip("/")
-        self._tls = (ssl_context or ssl.create_default_context()) if base.scheme == "https" else None
+        self._server = locate(url, ssl_context)
         self._timeout = timeout
         self._idle: deque[_Idle] = deque()  # append and pop are atomic
 
@@ -66,7 +75,7 @@ class Transport:
         connection = self._reuse() or self._connect()
         try:
             with suppress(ConnectionError, ssl.SSLEOFError):  # a large body may be refused before it is all sent
-                connection.request(method, self._prefix + path, body, headers)
+                connection.request(method, self._server.prefix + path, body, headers)
             response = connection.getresponse()
             answer = Answer(response.status, response.headers.get("Retry-After", ""), response.read())
         except BaseException as error:
@@ -83,7 +92,7 @@ class Transport:
         """Get the parts of a 200's body as they arrive, or else the whole refusal, over a connection of its own."""
         with closing(self._connect()) as connection:
             try:
-                connection.request("GET", self._prefix + path, None, headers)
+                connection.request("GET", self._server.prefix + path, None, headers)
                 response = connection.getresponse()
                 if response.status == 200:
                     yield _parts(response)
@@ -105,11 +114,12 @@ class Transport:
         return None
 
     def _connect(self) -> http.client.HTTPConnection:
-        timeout = min(self._timeout, _CONNECT_TIMEOUT)
+        host, port, _, tls = self._server
+        timeout = min(self._timeout, CONNECT_TIMEOUT)
         connection = (
-            http.client.HTTPSConnection(self._host, self._port, timeout=timeout, context=self._tls)
-            if self._tls
-            else http.client.HTTPConnection(self._host, self._port, timeout=timeout)
+            http.client.HTTPSConnection(host, port, timeout=timeout, context=tls)
+            if tls
+            else http.client.HTTPConnection(host, port, timeout=timeout)
         )
         try:
             connection.connect()

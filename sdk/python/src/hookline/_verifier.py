@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol
 from urllib.parse import unquote_to_bytes
 
+from ._batch import BatchEntry, split_batch
 from ._contract import ISO_TIME, Carrier, Contract, Placeholder
 from ._verification_error import VerificationError
 
@@ -118,6 +119,11 @@ class Verifier:
             raise VerificationError("no signature matches the body and the secret", "mismatch")
         if any(abs(int(self._now()) - _seconds(name, values[name])) > _TOLERANCE for name in _TIMES if name in values):
             raise VerificationError("the signature's timestamp is over 5 minutes from now", "stale_timestamp")
+
+    def verify_batch(self, headers: Headers, body: bytes) -> list[BatchEntry] | None:
+        """Verify a request, and return its events in order. None means that it is genuine, but not a batch."""
+        self.verify(headers, body)
+        return split_batch(bytes(body))
 
     def _read(self, carrier: Carrier, headers: Headers, items: list[str]) -> str:
         texts = [self._lookup(headers, carrier.header, ",")] if carrier.header else items
