@@ -51,6 +51,7 @@ func TestForwardSendsWhatTheServerDoes(t *testing.T) {
 	for name, in := range cases {
 		pushed, local := testkit.NewReceiver(t), testkit.NewReceiver(t)
 		in.URL = &pushed.URL
+		in.EventTypes = []string{"*"}
 		e := s.EndpointWith("acme", in)
 		if in.Sources == nil {
 			s.run("send", "acme", "order.paid", `{"z":9007199254740993, "a":1.10,"h":"<&>"}`, "--subject=ada").wants(0)
