@@ -77,6 +77,7 @@ func (r *rig) publish(count int) (numbers []int) {
 // await waits until some events have arrived, and returns the numbers of all that did meanwhile, in order and with any repeats.
 func (r *rig) await(numbers []int) (arrived []int) {
 	r.t.Helper()
+	r.awaitAllDelivered() // This comes first, since moto can lose a message that arrives while another is being deleted.
 	testkit.Eventually(r.t, r.workspace+" has received the events", func() bool {
 		for _, m := range r.receive() {
 			r.received = append(r.received, m)

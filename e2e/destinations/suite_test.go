@@ -56,7 +56,6 @@ func (s story) arrivesIntactAndSigned() {
 	t := s.t
 	numbers := s.publish(3)
 	testkit.Equal(t, "events received", slices.Sorted(slices.Values(s.await(numbers))), numbers)
-	s.awaitAllDelivered()
 	if s.description.Unsigned { // It gets a message for people to read.
 		return
 	}
@@ -84,7 +83,6 @@ func (s story) keepsOrderThroughAnOutage() {
 	mend()
 	s.catchUp()
 	testkit.Equal(s.t, "events received after the outage", s.await(numbers), numbers)
-	s.awaitAllDelivered()
 }
 
 // obeysTheGuard takes the workspace's allowance away while its connections are still open.
@@ -102,7 +100,6 @@ func (s story) obeysTheGuard() {
 	s.allow(loopback)
 	s.catchUp()
 	testkit.Equal(t, "events received with it", s.await(numbers), numbers)
-	s.awaitAllDelivered()
 }
 
 // reportsWrongCredentials would deliver, if a connection that the right ones had opened were used.
@@ -116,7 +113,6 @@ func (s story) reportsWrongCredentials() {
 	s.patch(resource.EndpointInput{Destination: s.endpoint.Destination})
 	s.catchUp()
 	testkit.Equal(s.t, "events received with the right ones", s.await(numbers), numbers)
-	s.awaitAllDelivered()
 }
 
 func (s story) showsNoCredential() {
@@ -185,7 +181,6 @@ func TestKillsLoseNothing(t *testing.T) {
 		}
 		for _, r := range rigs {
 			r.await(numbers[r])
-			r.awaitAllDelivered()
 		}
 	})
 }

@@ -99,3 +99,19 @@ func TestADisabledEndpointIsDatedFromItsFirstFailure(t *testing.T) {
 		testkit.Equal(t, "failing since", testkit.Must(s.Client.Overview(ctx))(t).DisabledEndpoints[0].FailingSince, since)
 	})
 }
+
+func TestCancellingABacklogKeepsTheCauseOfFailure(t *testing.T) {
+	t.Parallel()
+	testkit.Run(t, func(t *testing.T, db *testkit.Storage) {
+		s, ctx := db.Start(), t.Context()
+		receiver := testkit.NewReceiver(t)
+		receiver.Respond(http.StatusInternalServerError)
+		s.Workspace("acme", "")
+		id := s.Endpoint("acme", receiver.URL, "a").ID
+		s.Publish("acme", "a", "{}")
+		cause := s.WaitDeliveries("acme", resource.Retrying, 1)[0].LastResult.Cause
+
+		testkit.Must(s.Client.CancelDeliveries(ctx, "acme", id, resource.CancelInput{All: true}))(t)
+		testkit.Equal(t, "the cause", testkit.Must(s.Client.Overview(ctx))(t).FailingEndpoints[0].Cause, cause)
+	})
+}

@@ -52,7 +52,7 @@ func classify(err error) (code int, advice string) {
 		return exitUsage, fmt.Sprintf("See %q.", command+" --help")
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return exitFailed, "--url must have a name that the certificate is for. " +
+		return exitFailed, "The server's URL must have a name that the certificate is for. " +
 			"To trust a private authority, give --ca-file or set HOOKLINE_CA_FILE."
 	}
 	const checkURL = "Is the server running? --url or HOOKLINE_URL says where it is."

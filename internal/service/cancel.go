@@ -70,7 +70,7 @@ func cancelSearch(in resource.CancelInput) (webhook.DeliveryQuery, error) {
 		Subject: in.Subject, Since: in.Since, Until: in.Until}
 	switch filtered := (search != webhook.DeliveryQuery{}); {
 	case !filtered && !in.All:
-		return search, webhook.Invalid("all", "must be true, unless a filter says which deliveries to cancel")
+		return search, webhook.Invalid("all", "is needed to cancel every waiting delivery; otherwise give a filter that says which")
 	case filtered && in.All:
 		return search, webhook.Invalid("all", "cannot be given with a filter")
 	}

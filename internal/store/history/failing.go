@@ -46,9 +46,9 @@ var behind = `SELECT id, since FROM (SELECT l.id, ` + retryingSince + ` AS since
 	WHERE (SELECT failing_since FROM hookline.lanes WHERE id = l.id) = 0) well WHERE since IS NOT NULL`
 
 // recentFailure selects the cause and message of a failure in the lane l, for parseFailure.
-// Deliveries that are queued or were dropped have been tried only if they were at the front.
+// Deliveries that are queued, dropped or cancelled have been tried only if they were at the front.
 var recentFailure = `coalesce(` + strings.Join([]string{tried("retrying", "DESC"), tried("sending", "ASC"),
-	tried("failed", "DESC"), tried("pending", "ASC"), tried("dropped", "ASC")}, ", ") + `, '')`
+	tried("failed", "DESC"), tried("pending", "ASC"), tried("dropped", "ASC"), tried("cancelled", "ASC")}, ", ") + `, '')`
 
 func parseFailure(failure string) (_ webhook.Cause, message string) {
 	cause, message, found := strings.Cut(failure, " ")
