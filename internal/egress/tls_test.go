@@ -211,7 +211,7 @@ func TestCheckAuth(t *testing.T) {
 
 func TestNewRefusesBadSettings(t *testing.T) {
 	for words, opts := range map[string]Options{
-		"CA file: open":       {CAFile: filepath.Join(t.TempDir(), "missing.pem")},
+		"missing.pem":         {CAFile: filepath.Join(t.TempDir(), "missing.pem")},
 		"no PEM certificate":  {CAFile: os.DevNull},
 		"proxy: the URL must": {Proxy: "socks5://ann:" + marker + "@proxy.test"},
 		"no path":             {Proxy: "http://proxy.test/" + marker},

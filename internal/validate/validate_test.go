@@ -32,8 +32,8 @@ func TestInput(t *testing.T) {
 		{resource.EndpointInput{Ordering: new("")}, "ordering"},
 		{resource.EndpointInput{EventTypes: make([]string, 501)}, "event_types"},
 		{resource.EndpointInput{Headers: headers}, "headers"},
-		{resource.EndpointInput{Destination: &resource.Destination{}}, ""},
-		{resource.EndpointInput{Destination: &resource.Destination{Type: "pigeon"}}, "destination.type"},
+		{resource.EndpointInput{Batch: &resource.EndpointBatch{}}, ""},
+		{resource.EndpointInput{Batch: &resource.EndpointBatch{MaxEvents: 1001}}, "batch.max_events"},
 		{imported, "endpoints[1].next_sequence"},
 	} {
 		err := validate.Input(test.input)
