@@ -28,6 +28,10 @@ type forwarding struct {
 	CAFile  string   `group:"Forwarding" env:"HOOKLINE_CA_FILE" placeholder:"FILE" help:"PEM certificates to trust for the server, beside the system's."`
 }
 
+func (f *forwarding) given() bool {
+	return f.Forward != "" || f.Workspace != "" || f.After != nil || f.State != "" || len(f.Header) > 0
+}
+
 func (c *listenCommand) forward(ctx context.Context, terminal Terminal) error {
 	switch {
 	case c.Forward == "" || c.Endpoint == "":
@@ -113,6 +117,10 @@ func (f *forwarder) awaitEndpoint(ctx context.Context, server *client.Client) (r
 }
 
 func (c *listenCommand) loadState(endpoint resource.EndpointDetail) (_ *forwardState, err error) {
+	// The position is saved at once, so a mistyped one would replace the true one, and a later run skip up to it.
+	if after := orZero(c.After); after < 0 || after > endpoint.LastSequence {
+		return nil, refusal("--after: must be from 0 to %d, the number of the endpoint's newest delivery", endpoint.LastSequence)
+	}
 	file := c.State
 	if file == "" {
 		if file, err = defaultStateFile(strings.TrimRight(c.Server, "/"), c.Workspace, c.Endpoint, c.Forward); err != nil {

@@ -134,7 +134,11 @@ func TestForwardResumesAndOutlastsOutages(t *testing.T) {
 	verifier := signature.Verifier{Scheme: signature.Standard, Secrets: []string{secret}}
 	testkit.Check(t, verifier.Verify(last.Header, last.Body))
 
+	saved := testkit.Must(os.ReadFile(state))(t)
 	forward(t, s.URL, "dev", local.URL, state, "--after=99").wants(3, "--after")
+	forward(t, s.URL, "dev", local.URL, state, "--after=-1").wants(3, "--after")
+	testkit.Equal(t, "the position after a wrong --after", string(testkit.Must(os.ReadFile(state))(t)), string(saved))
+	run(t, "", "listen", "--after=1").wants(2, "to forward, write")
 	forward(t, s.URL, "missing", local.URL, state).wants(5)
 	forward(t, s.URL, "dev", "localhost", state).wants(2, "--forward")
 	other := testkit.WriteFile(t, "package.json", `{"name":"mine"}`)
