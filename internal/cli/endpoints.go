@@ -23,7 +23,7 @@ type endpointsCommand struct {
 	Put              putEndpointCommand      `cmd:"" help:"Create or replace an endpoint under your own id."`
 	Update           updateEndpointCommand   `cmd:"" help:"Change the settings that are given; pause, resume, enable or disable."`
 	Test             testEndpointCommand     `cmd:"" help:"Send a test event, and fail unless it is delivered."`
-	TestURL          testURLCommand          `cmd:"" name:"test-url" help:"Test what create would make, and save nothing."`
+	TestURL          testURLCommand          `cmd:"" name:"test-url" help:"Test a URL or a destination, and save nothing."`
 	PreviewFilter    previewFilterCommand    `cmd:"" help:"Try a filter on recent events."`
 	PreviewTransform previewTransformCommand `cmd:"" help:"Try a transform on recent events."`
 	Feed             feedCommand             `cmd:"" help:"Print a page of its feed, oldest first."`
@@ -145,42 +145,20 @@ func (c *showEndpointCommand) Run(ctx context.Context) error {
 	return c.showEndpoint(c.server().Endpoint(ctx, c.Workspace, c.Endpoint))
 }
 
-// endpointSettings is the flags that creating and updating share.
-type endpointSettings struct {
-	EventTypes  []string `short:"t" placeholder:"TYPE" help:"Names, or patterns such as order.*, *.created or *."`
-	Description *string  `placeholder:"TEXT" help:"What the endpoint is for."`
-	Header      []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send. Those given replace all earlier ones, and '' removes them."`
-	Filter      *string  `placeholder:"CEL" help:"An expression over event_type, subject, data and headers."`
-	Transform   *string  `placeholder:"CEL" help:"An expression over the same, whose value is the body; '' removes it."`
-	Ordering    *string  `enum:"none,endpoint,subject" help:"One of ${enum}."`
-	RateLimit   *int     `placeholder:"N" help:"Attempts a second; 0 is no limit."`
-	MaxInFlight *int     `placeholder:"N" help:"The most open requests."`
-	Profile     *string  `help:"Another profile than the workspace's."`
-	Paused      *bool    `negatable:"" help:"Hold deliveries, or let them go."`
-	Enabled     *bool    `negatable:"" help:"A disabled endpoint's deliveries are dropped."`
-
-	Sources         []string `placeholder:"ID" help:"Take these inbound sources' events in place of published ones; '' removes them."`
-	ReadableHeaders []string `placeholder:"NAME" help:"Those of the headers given whose values are no secret."`
-	Auth            *string  `placeholder:"FILE" help:"A JSON file of OAuth2 credentials or a certificate, as the API's auth; '' removes them."`
-	CreatedBy       *string  `placeholder:"MEMBER" help:"The member that it counts as made by."`
-	Channels        []string `placeholder:"CHANNEL" help:"Take only the events that share one of these; '' removes them."`
-	AcceptStatuses  []int    `placeholder:"STATUS" help:"Statuses that count as delivered, beside the profile's; '' removes them."`
-
-	Batch     *int `placeholder:"N" help:"Send up to this many events in one request; 0 sends each alone."`
-	BatchWait int  `placeholder:"SECONDS" help:"With --batch, how long an event may wait for others. The default is 0."`
+// requestSettings is the flags that shape an endpoint's requests, and so apply to a test too.
+type requestSettings struct {
+	Header         []string `short:"H" sep:"none" placeholder:"'NAME: VALUE'" help:"A header to send. Those given replace all earlier ones, and '' removes them."`
+	Auth           *string  `placeholder:"FILE" help:"A JSON file of OAuth2 credentials or a certificate, as the API's auth; '' removes them."`
+	Profile        *string  `help:"Another profile than the workspace's."`
+	Transform      *string  `placeholder:"CEL" help:"An expression over event_type, subject, data and headers, whose value is the body; '' removes it."`
+	AcceptStatuses []int    `placeholder:"STATUS" help:"Statuses that count as delivered, beside the profile's; '' removes them."`
+	Batch          *int     `placeholder:"N" help:"Send up to this many events in one request; 0 sends each alone."`
 
 	destinationFlags
-	hostFields
 }
 
-func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
-	in := resource.EndpointInput{URL: url, EventTypes: s.EventTypes, Description: s.Description, Filter: s.Filter,
-		Ordering: s.Ordering, AcceptStatuses: s.AcceptStatuses, Channels: s.Channels, UID: s.UID, Metadata: s.metadata(),
-		RateLimit: s.RateLimit, MaxInFlight: s.MaxInFlight, Profile: s.Profile, Paused: s.Paused, Enabled: s.Enabled}
-	in.Transform = s.Transform
-	in.Sources = s.Sources
-	in.ReadableHeaders = s.ReadableHeaders
-	in.CreatedBy = s.CreatedBy
+func (s *requestSettings) input(url *string) (resource.EndpointInput, error) {
+	in := resource.EndpointInput{URL: url, Profile: s.Profile, Transform: s.Transform, AcceptStatuses: s.AcceptStatuses}
 	if s.Auth != nil {
 		in.Auth = &resource.Auth{}
 		if err := readAuth(*s.Auth, in.Auth); err != nil {
@@ -188,15 +166,62 @@ func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
 		}
 	}
 	if s.Batch != nil {
-		in.Batch = &resource.EndpointBatch{MaxEvents: *s.Batch, MaxWait: s.BatchWait}
-	} else if s.BatchWait != 0 {
-		return in, errors.New("--batch-wait needs --batch")
+		in.Batch = &resource.EndpointBatch{MaxEvents: *s.Batch}
 	}
 	header, err := parseHeaders(s.Header)
 	if len(s.Header) > 0 {
 		in.Headers = flatten(header)
 	}
 	return in, err
+}
+
+// endpointSettings is the flags that creating and updating share.
+type endpointSettings struct {
+	EventTypes  []string `short:"t" placeholder:"TYPE" help:"Names, or patterns such as order.*, *.created or *."`
+	Description *string  `placeholder:"TEXT" help:"What the endpoint is for."`
+	Filter      *string  `placeholder:"CEL" help:"An expression over event_type, subject, data and headers."`
+	Ordering    *string  `enum:"none,endpoint,subject" help:"One of ${enum}."`
+	RateLimit   *int     `placeholder:"N" help:"Attempts a second; 0 is no limit."`
+	MaxInFlight *int     `placeholder:"N" help:"The most open requests."`
+	Paused      *bool    `negatable:"" help:"Hold deliveries, or let them go."`
+	Enabled     *bool    `negatable:"" help:"A disabled endpoint's deliveries are dropped."`
+
+	Sources   []string `placeholder:"ID" help:"Take these inbound sources' events in place of published ones; '' removes them."`
+	Channels  []string `placeholder:"CHANNEL" help:"Take only the events that share one of these; '' removes them."`
+	CreatedBy *string  `placeholder:"MEMBER" help:"The member that it counts as made by."`
+
+	requestSettings
+	BatchWait       int      `placeholder:"SECONDS" help:"With --batch, how long an event may wait for others. The default is 0."`
+	ReadableHeaders []string `placeholder:"NAME" help:"Those of the headers given whose values are no secret."`
+
+	hostFields
+}
+
+func (s *endpointSettings) input(url *string) (resource.EndpointInput, error) {
+	in, err := s.requestSettings.input(url)
+	if err != nil {
+		return in, err
+	}
+	in.EventTypes = s.EventTypes
+	in.Description = s.Description
+	in.Filter = s.Filter
+	in.Ordering = s.Ordering
+	in.RateLimit = s.RateLimit
+	in.MaxInFlight = s.MaxInFlight
+	in.Paused = s.Paused
+	in.Enabled = s.Enabled
+	in.Sources = s.Sources
+	in.Channels = s.Channels
+	in.CreatedBy = s.CreatedBy
+	in.ReadableHeaders = s.ReadableHeaders
+	in.UID = s.UID
+	in.Metadata = s.metadata()
+	if in.Batch != nil {
+		in.Batch.MaxWait = s.BatchWait
+	} else if s.BatchWait != 0 {
+		return in, errors.New("--batch-wait needs --batch")
+	}
+	return in, nil
 }
 
 // readAuth reads a file of credentials. With no name, it leaves them empty.
@@ -224,19 +249,15 @@ type wholeEndpoint struct {
 }
 
 func (w *wholeEndpoint) draft() (resource.EndpointInput, error) {
-	in, err := w.input(&w.To)
+	in, err := w.input(nil)
+	if err != nil {
+		return in, err
+	}
 	in.SigningSecret = w.SigningSecret
 	if w.Unsigned {
 		in.GenerateSigningSecret = new(false)
 	}
-	switch {
-	case err != nil:
-	case w.given() == (w.To != ""):
-		err = usage("give either a URL or --destination")
-	case w.given():
-		in.URL = nil
-		in.Destination, err = w.destination(nil)
-	}
+	in.URL, in.Destination, err = w.urlOrDestination(w.To)
 	return in, err
 }
 

@@ -18,6 +18,18 @@ type destinationFlags struct {
 
 func (f destinationFlags) given() bool { return f.Destination != "" || len(f.Set) > 0 }
 
+// urlOrDestination returns a command's URL argument, or the flags' destination if that is empty.
+func (f destinationFlags) urlOrDestination(url string) (*string, *resource.Destination, error) {
+	switch {
+	case f.given() == (url != ""):
+		return nil, nil, usage("give either a URL or --destination")
+	case url != "":
+		return &url, nil, nil
+	}
+	settings, err := f.destination(nil)
+	return nil, settings, err
+}
+
 // destination applies the flags to an endpoint's present destination, which may be nil. Another type starts afresh.
 func (f destinationFlags) destination(present *resource.Destination) (*resource.Destination, error) {
 	settings := orZero(present)

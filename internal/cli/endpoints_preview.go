@@ -35,12 +35,18 @@ func (c *previewFilterCommand) Run(ctx context.Context, terminal Terminal) error
 type previewTransformCommand struct {
 	previewing
 
-	Filter string `placeholder:"CEL" help:"Try it only on the events that pass this filter."`
+	Filter   string `placeholder:"CEL" help:"Try it only on the events that pass this filter."`
+	Event    string `xor:"events" placeholder:"ID" help:"Try it on this one event instead, however old."`
+	FailedOn string `xor:"events" placeholder:"ENDPOINT" help:"Try it instead on the events that this endpoint's transform failed on."`
 }
 
 func (c *previewTransformCommand) Run(ctx context.Context, terminal Terminal) error {
-	preview, err := c.server().PreviewTransform(ctx, c.Workspace,
-		resource.TransformPreviewInput{Transform: c.Expression, EventTypes: c.EventTypes, Filter: c.Filter})
+	if (c.Event != "" || c.FailedOn != "") && (len(c.EventTypes) > 0 || c.Filter != "") {
+		return usage("--event-types and --filter cannot be given with --event or --failed-on")
+	}
+	preview, err := c.server().PreviewTransform(ctx, c.Workspace, resource.TransformPreviewInput{
+		Transform: c.Expression, EventTypes: c.EventTypes, Filter: c.Filter, EventID: c.Event, FailedOn: c.FailedOn,
+	})
 	printWarnings(terminal.Err, preview.Warnings)
 	return showList(c.output, listOf(preview.Data, err), []string{"EVENT", "TYPE", "SUBJECT", "BODY"},
 		func(t resource.TransformOutput) []string {

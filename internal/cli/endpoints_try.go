@@ -19,16 +19,23 @@ func (c *testEndpointCommand) Run(ctx context.Context) error {
 
 type testURLCommand struct {
 	inWorkspace
-	wholeEndpoint
+
+	To            string `arg:"" name:"url" optional:"" help:"Where the test goes, unless --destination is given."`
+	SigningSecret string `placeholder:"SECRET" help:"The secret or private key to sign with. Without one, it is signed only if the profile requires that."`
+
+	requestSettings
 }
 
 func (c *testURLCommand) Run(ctx context.Context) error {
-	in, err := c.draft()
+	in, err := c.input(nil)
 	if err != nil {
 		return err
 	}
+	if in.URL, in.Destination, err = c.urlOrDestination(c.To); err != nil {
+		return err
+	}
 	return c.showTest(c.server().TestURL(ctx, c.Workspace, resource.URLTestInput{
-		URL: orZero(in.URL), Destination: in.Destination, SigningSecret: orZero(in.SigningSecret),
+		URL: orZero(in.URL), Destination: in.Destination, SigningSecret: c.SigningSecret,
 		Headers: in.Headers, Auth: in.Auth, Profile: orZero(in.Profile), AcceptStatuses: in.AcceptStatuses,
 		Batch: in.Batch, Transform: orZero(in.Transform),
 	}))
