@@ -291,6 +291,11 @@ func TestUnreadableCredentialsDoNotFollowTheURL(t *testing.T) {
 		db.Exec(`UPDATE hookline.secrets SET sealed = $1 WHERE kind = 'credentials'`, []byte("damaged"))
 		s.Restart()
 
+		path := "/v1/workspaces/acme/endpoints/" + endpoint.ID
+		sentBack := s.Call(http.MethodPut, path, s.Call(http.MethodGet, path, "").Body)
+		testkit.Equal(t, "sending it back", sentBack.Status, http.StatusOK)
+		testkit.Equal(t, "they are kept", testkit.Decode[resource.Endpoint](t, sentBack).SecretUnreadable, true)
+
 		move := resource.EndpointInput{URL: new("https://second.test")}
 		_, err := s.Client.PatchEndpoint(ctx, "acme", endpoint.ID, move)
 		testkit.Refused(t, err, http.StatusUnprocessableEntity)

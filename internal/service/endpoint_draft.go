@@ -42,6 +42,9 @@ func (s *Service) buildEndpoint(scope Scope, draft endpointDraft) (built builtEn
 	if err := checkOmissions(before, draft); err != nil {
 		return built, err
 	}
+	if scope.SentBack && before.Credentials.Unreadable && len(in.Headers) == 0 {
+		in.Headers = nil // None are shown while they will not decrypt, which they may again once their key is back.
+	}
 	if draft.replace {
 		e.Reset()
 	}
