@@ -97,7 +97,7 @@ func TestThrottledWorkspaceHoldsUpNoOther(t *testing.T) {
 		testkit.AwaitRows(t, db, "events", 300)
 		testkit.Equal(t, "the throttled workspace's events", inSequence(t, db, "slow"), upTo(250))
 
-		// Those that wait go with their workspace, even if the relay refuses them before the purge comes.
+		// Those that wait go with their workspace.
 		limit(1)
 		b.send("one", numbered("slow", 250, 50)...)
 		testkit.Eventually(t, "some wait again", func() bool { return db.Count("outbox") > 0 })

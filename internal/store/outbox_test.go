@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/hookline/hookline/internal/webhook"
 )
 
 func TestRowsAreRelayedOnceByRivalNodes(t *testing.T) {
@@ -55,4 +57,24 @@ func TestNeitherLargeNorSmallFirstRowsAreKeptOut(t *testing.T) {
 	if want := []string{"w0", "w1", "w2", "w3", "w4", "w7"}; !slices.Equal(got, want) {
 		t.Errorf("the rows are of %v, want %v", got, want)
 	}
+}
+
+// The purge finds a row by its workspace's number, which the deleted workspace's name no longer leads to.
+func TestMessageRefusedAfterItsWorkspaceIsDeletedStaysThatWorkspaces(t *testing.T) {
+	OnEngines(t, func(t *testing.T, opts Options) {
+		n, ctx := NewSteppedNode(t, opts), t.Context()
+		n.Exec(`INSERT INTO hookline.workspaces (id, public_id, name, profile, endpoint_limit, allowed_networks)
+			VALUES (7, 'gone', '', '', 0, '[]')`)
+		NoError(t, n.SetAside(ctx, []*OutboxRow{{Workspace: "gone", Intake: "orders", MessageID: []byte("a")}}))
+		n.Exec(`UPDATE hookline.workspaces SET public_id = NULL, deleted_at = 1 WHERE id = 7`)
+
+		rows, err := n.Outbox(ctx, []string{"gone"}, 100, 100)
+		NoError(t, err)
+		for _, row := range rows {
+			row.Refusal, _ = webhook.ProblemOf(webhook.NotFound("workspace"))
+		}
+		_, err = n.Relay(ctx, rows)
+		NoError(t, err)
+		n.Expect(1, `SELECT count(*) FROM hookline.outbox WHERE refused_at > 0 AND workspace = 7`)
+	})
 }
