@@ -84,6 +84,9 @@ func (cluster objects) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if name, ok := strings.CutPrefix(r.URL.Path, "/api/v1/namespaces/default/secrets/"); ok {
 		document = cluster["Secret/"+name].Raw
 	}
+	if name, ok := strings.CutPrefix(r.URL.Path, "/apis/apps/v1/namespaces/default/deployments/"); ok {
+		document = cluster["Deployment/"+name].Raw
+	}
 	if document == "" {
 		http.NotFound(w, r)
 		return
@@ -224,12 +227,32 @@ func TestChartRefusesWhatWouldLoseData(t *testing.T) {
 		"secrets: {databse_url: {name: a, key: b}}": "databse_url",
 		"config: {database_url: postgres://db}":     "name that in secrets.database_url",
 		"":                                          "the generated encryption key cannot be found",
+
+		"config: {smtp_url: 'smtp://a:b@mail'}":              "name that in secrets.smtp_url",
+		"config: {intakes: {orders: {password: hush}}}":      "an intake's password",
+		"config: {intakes: {orders: {url: 'amqp://a:b@q'}}}": "an intake's url",
 	} {
 		var flags []string
 		if values == "" {
 			flags = []string{"--is-upgrade"}
 		}
 		if _, err := (objects{}).render(t, values, flags...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", values, err, want)
+		}
+	}
+}
+
+func TestChartRefusesAnUpgradeThatForgetsItsValues(t *testing.T) {
+	t.Parallel()
+	for values, want := range map[string]string{
+		"secrets: {database_url: {name: a, key: b}}":    "would leave the present database",
+		"persistence: {existingClaim: mine}":            "would leave the present database",
+		"secrets: {encryption_keys: {name: a, key: b}}": "the generated encryption key cannot be found",
+	} {
+		values += "\nconfig: {smtp_url: 'smtp://mail', intakes: {orders: {password: {env: PASSWORD}}}}"
+		installed := testkit.Must(objects{}.render(t, values))(t)
+		testkit.Must(installed.render(t, values, "--is-upgrade"))(t)
+		if _, err := installed.render(t, "", "--is-upgrade"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", values, err, want)
 		}
 	}

@@ -4,6 +4,17 @@
 {{- if and $sqlite (gt $replicas 1) }}
 {{- fail "SQLite has one server; for more replicas, set secrets.database_url" }}
 {{- end }}
+{{- /* An upgrade forgets the values that it is not given again, and the new pod would take events into an empty database. */}}
+{{- $running := lookup "apps/v1" "Deployment" .Release.Namespace $name }}
+{{- if and $running $sqlite (not .Values.persistence.existingClaim) }}
+{{- $claim := "" }}
+{{- range $running.spec.template.spec.volumes }}
+{{- if eq .name "data" }}{{ $claim = dig "persistentVolumeClaim" "claimName" "" . }}{{ end }}
+{{- end }}
+{{- if ne $claim $name }}
+{{- fail "this upgrade would leave the present database for another; give secrets.database_url or persistence.existingClaim again, or use --reuse-values" }}
+{{- end }}
+{{- end }}
 {{- $secrets := deepCopy .Values.secrets }}
 {{- range $setting := list "admin_key" "encryption_keys" }}
 {{- $_ := set $secrets $setting (get $secrets $setting | default (dict "name" $name "key" $setting)) }}

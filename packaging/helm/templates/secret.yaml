@@ -11,6 +11,11 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
 data:
+  {{- /* A key that nothing uses is not made, since it could be copied for safety in place of the real one. */}}
+  {{- if or $kept.admin_key (not .Values.secrets.admin_key) }}
   admin_key: {{ $kept.admin_key | default (randAlphaNum 48 | b64enc) | quote }}
+  {{- end }}
+  {{- if or $kept.encryption_keys (not .Values.secrets.encryption_keys) }}
   encryption_keys: {{ $kept.encryption_keys | default (randBytes 32 | b64enc) | quote }}
+  {{- end }}
 {{- end }}
