@@ -27,92 +27,58 @@ type bulk[E any] struct {
 	call func(context.Context, awsapi.Client, []E) ([]error, error)
 }
 
-// bulkAttempt is the state of one [bulk.send].
-type bulkAttempt[E any] struct {
-	bulk[E]
-	client   awsapi.Client
-	explain  func(error) webhook.Outcome
-	outcomes []webhook.Outcome
-	// accepted is set once the service has taken a message.
-	accepted bool
-	// stopped is the outcome of a call whose failure would befall the later ones too.
-	stopped webhook.Outcome
-}
-
 // send implements [destination.BulkSender.SendBulk], with one call after another.
 func (b bulk[E]) send(ctx context.Context, a *access, t destination.Target, messages []destination.Message) []webhook.Outcome {
 	ctx, cancel := context.WithTimeout(ctx, messages[0].Timeout)
 	defer cancel()
-	attempt := bulkAttempt[E]{
-		bulk:     b,
-		explain:  func(err error) webhook.Outcome { return a.outcome(b.service, t.Settings, err) },
-		outcomes: make([]webhook.Outcome, len(messages)),
-	}
-	client, err := a.client(ctx, t)
-	attempt.client = client
-	attempt.stopped = attempt.explain(err)
+	series := b.series(ctx, a, t)
+	outcomes := make([]webhook.Outcome, len(messages))
 
 	var entries []E
 	var indexes []int
 	total := 0
+	flush := func() {
+		for i, outcome := range series.Send(entries) {
+			outcomes[indexes[i]] = outcome
+		}
+		entries, indexes, total = nil, nil, 0
+	}
 	for i, m := range messages {
 		entry, size := b.entry(m)
 		if size > b.maxSize {
-			attempt.outcomes[i] = b.tooLarge()
-			attempt.outcomes[i].Message += fmt.Sprintf(" (%s bytes with its attributes; %s takes %s)",
+			outcomes[i] = b.tooLarge()
+			outcomes[i].Message += fmt.Sprintf(" (%s bytes with its attributes; %s takes %s)",
 				humanize.Comma(int64(size)), b.name, humanize.Comma(int64(b.maxSize)))
 			continue
 		}
 		if total+size > maxCallSize {
-			attempt.flush(ctx, entries, indexes)
-			entries, indexes, total = nil, nil, 0
+			flush()
 		}
 		entries = append(entries, entry)
 		indexes = append(indexes, i)
 		total += size
 	}
-	attempt.flush(ctx, entries, indexes)
-	return attempt.outcomes
+	flush()
+	return outcomes
 }
 
-// flush sends entries, and sets the outcomes at their indexes.
-func (b *bulkAttempt[E]) flush(ctx context.Context, entries []E, indexes []int) {
-	if len(entries) == 0 {
-		return
-	}
-	if !b.stopped.Succeeded() {
-		b.fail(indexes, b.stopped)
-		return
-	}
-	results, err := b.call(ctx, b.client, entries)
-	if err == nil && len(results) != len(entries) {
-		err = awsapi.ErrUnexpected
-	}
-	switch whole := b.explain(err); {
-	case err == nil:
-		for i, result := range results {
-			b.outcomes[indexes[i]] = b.explain(result)
-			b.accepted = b.accepted || result == nil
+// series gets a client for the target, and returns the series of calls that uses it.
+func (b bulk[E]) series(ctx context.Context, a *access, t destination.Target) *rest.Series[E] {
+	explain := func(err error) webhook.Outcome { return a.outcome(b.service, t.Settings, err) }
+	client, clientErr := a.client(ctx, t)
+	return &rest.Series[E]{Call: func(entries []E) (webhook.Outcome, []webhook.Outcome) {
+		if clientErr != nil {
+			return explain(clientErr), nil
 		}
-	case !whole.Refusal:
-		if b.accepted {
-			whole = rest.AfterAccepted(whole)
+		results, err := b.call(ctx, client, entries)
+		if err == nil && len(results) != len(entries) {
+			err = awsapi.ErrUnexpected
 		}
-		b.stopped = whole
-		b.fail(indexes, whole)
-	case len(entries) == 1:
-		b.fail(indexes, whole)
-	default: // None was taken. One of them, or their sum, is at fault, and must not fail the rest.
-		half := len(entries) / 2
-		b.flush(ctx, entries[:half], indexes[:half])
-		b.flush(ctx, entries[half:], indexes[half:])
-	}
-}
-
-func (b *bulkAttempt[E]) fail(indexes []int, outcome webhook.Outcome) {
-	for _, i := range indexes {
-		b.outcomes[i] = outcome
-	}
+		if err != nil {
+			return explain(err), nil
+		}
+		return webhook.Outcome{}, webhook.Map(results, explain)
+	}}
 }
 
 // entryResult is what Kinesis or EventBridge says of one entry.

@@ -23,33 +23,18 @@ type Item struct {
 // Call sends some items, which the service accepts or refuses together.
 type Call func([]Item) webhook.Outcome
 
-// SendAll sends items in as few calls as their keys and maxBytes allow. Those that share a key go in order.
-// It makes one call at a time, because a bulk counts as one request in its endpoint's limit and its workspace's share.
-// It stops at a failure that is no item's fault, so a dead service or wrong credentials cost only one call.
+// SendAll sends items in a [Series] of as few calls as their keys and maxBytes allow. Those that share a key go in order.
 func SendAll(items []Item, maxBytes int, call Call) {
-	accepted := false
-	var trouble *webhook.Outcome
+	series := Series[Item]{Call: func(items []Item) (webhook.Outcome, []webhook.Outcome) { return call(items), nil }}
 	for _, group := range groupByKey(items) {
-		if trouble != nil {
-			record(group, *trouble)
-			continue
-		}
-		trouble = sendGroup(group, maxBytes, func(items []Item) webhook.Outcome {
-			outcome := call(items)
-			if accepted {
-				outcome = AfterAccepted(outcome)
+		for len(group) > 0 {
+			count := fitting(group, maxBytes)
+			for i, outcome := range series.Send(group[:count]) {
+				*group[i].Outcome = outcome
 			}
-			accepted = accepted || outcome.Succeeded()
-			return outcome
-		})
+			group = group[count:]
+		}
 	}
-}
-
-// AfterAccepted judges a call that shares its deadline with earlier ones, of which the service accepted some.
-// If they used up the time, the fault is ours for having taken on so much, and spends no retry.
-func AfterAccepted(o webhook.Outcome) webhook.Outcome {
-	o.Local = o.Local || o.Cause == webhook.CauseTimeout
-	return o
 }
 
 func groupByKey(items []Item) (groups [][]Item) {
@@ -66,27 +51,6 @@ func groupByKey(items []Item) (groups [][]Item) {
 	return groups
 }
 
-// sendGroup halves a call that is refused, until the items at fault fail alone.
-// It stops at a failure that is no item's fault, which it gives to those that remain and returns.
-func sendGroup(items []Item, maxBytes int, call Call) (trouble *webhook.Outcome) {
-	most := len(items)
-	for len(items) > 0 {
-		count := fitting(items[:min(most, len(items))], maxBytes)
-		outcome := call(items[:count])
-		switch verdict := outcome.Verdict(); {
-		case verdict == webhook.Refused && count > 1:
-			most = count / 2
-		case verdict == webhook.Refused, verdict == webhook.Accepted:
-			record(items[:count], outcome)
-			items = items[count:]
-		default:
-			record(items, outcome)
-			return &outcome
-		}
-	}
-	return nil
-}
-
 // fitting returns how many of the first items go in one call, which is at least one.
 func fitting(items []Item, maxBytes int) int {
 	size := 0
@@ -97,12 +61,6 @@ func fitting(items []Item, maxBytes int) int {
 		}
 	}
 	return len(items)
-}
-
-func record(items []Item, outcome webhook.Outcome) {
-	for _, item := range items {
-		*item.Outcome = outcome
-	}
 }
 
 // AppendArray appends the JSON array of items that are each encoded as JSON.
