@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hookline/hookline/internal/auth"
@@ -244,67 +243,4 @@ func (a *API) amend(c call, change func(*webhook.Endpoint) (resource.EndpointInp
 		}
 	}
 	return empty, webhook.Throttled(time.Second, "other requests keep changing this endpoint; try again")
-}
-
-// withPrefix completes a secret that was given as bare base64, which Svix allows.
-func withPrefix(secret *string, profile string) *string {
-	if secret == nil || profile != profileName || strings.Contains(*secret, "_") {
-		return secret
-	}
-	return new("whsec_" + *secret)
-}
-
-type secretOut struct {
-	Key string `json:"key"`
-}
-
-func (a *API) getSecret(c call, e *webhook.Endpoint, _ none) (secretOut, error) {
-	secret, err := a.service.Secret(c.ctx, c.Scope, e.PublicID)
-	return secretOut{Key: cmp.Or(secret.PublicKey, secret.SigningSecret)}, err
-}
-
-type rotationIn struct {
-	Key                *string `json:"key"`
-	GracePeriodSeconds *int    `json:"gracePeriodSeconds"`
-}
-
-func (a *API) rotateSecret(c call, e *webhook.Endpoint, in rotationIn) (none, error) {
-	p, err := a.service.Profile(e.Profile)
-	if err != nil {
-		return none{}, err
-	}
-	if in.Key == nil && !p.ReadableSecret && !p.HasKeyPair() {
-		return none{}, webhook.Invalid("key", "is required, since the profile %q would let nobody read a generated one", p.Name)
-	}
-	input := resource.SecretInput{SigningSecret: withPrefix(in.Key, e.Profile), GraceSeconds: in.GracePeriodSeconds}
-	_, err = a.service.RotateSecret(c.ctx, c.Scope, e.PublicID, input)
-	return none{}, renamed(renamed(err, "signing_secret", "key"), "grace_seconds", "gracePeriodSeconds")
-}
-
-type statsOut struct {
-	Success  int64 `json:"success"`
-	Pending  int64 `json:"pending"`
-	Sending  int64 `json:"sending"`
-	Fail     int64 `json:"fail"`
-	Canceled int64 `json:"canceled"`
-}
-
-// statsSpan is how far back statistics reach by default.
-const statsSpan = 28 * 24 * time.Hour
-
-func (a *API) endpointStats(c call, e *webhook.Endpoint, _ none) (statsOut, error) {
-	until := c.query.time("until")
-	since := c.query.time("since")
-	if since.IsZero() {
-		since = cmp.Or(until, a.service.Now()).Add(-statsSpan)
-	}
-	if !until.IsZero() && until.Before(since) {
-		c.query.refuse("until", "must not be before since")
-	}
-	if c.query.err != nil {
-		return statsOut{}, c.query.err
-	}
-	n, err := a.service.CountDeliveries(c.ctx, c.Scope, e.PublicID, since, until)
-	return statsOut{Success: n[webhook.Delivered], Pending: n[webhook.Pending], Sending: n[webhook.Sending] + n[webhook.Retrying],
-		Fail: n[webhook.Failed], Canceled: n[webhook.Dropped] + n[webhook.Cancelled]}, err
 }

@@ -45,11 +45,6 @@ func Edit(ctx context.Context, s *store.Store, workspace webhook.WorkspaceID, ac
 	})
 }
 
-// StaffByEmail returns the one of the staff who has an email.
-func (r *Reader) StaffByEmail(ctx context.Context, email string) (Member, error) {
-	return readMember(r.db.Read(ctx), `s.login = $1`, Login(email))
-}
-
 // FindStaffByEmail returns the one of the staff who has an email.
 func FindStaffByEmail(e *store.Edit, email string) (Member, error) {
 	return readMember(e.Conn, `s.login = $1`, Login(email))
