@@ -1,4 +1,5 @@
-// Package pattern compiles the regular expressions that users write, once it knows that they are small enough.
+// Package pattern compiles regular expressions: those that users write, once it knows that they are small enough,
+// and Hookline's own large ones, once they are needed.
 package pattern
 
 import (

@@ -14,6 +14,10 @@ const (
 	collectionInterval = 20 * time.Second
 	// maxHeadroom is the most garbage allowed beyond what Go allows by default.
 	maxHeadroom = 48 << 20
+	// A server that allocates less than idleRate bytes a second is doing little but polling its database.
+	// Collections then delay almost nothing, so its heap may grow by only idlePercent between them.
+	idleRate    = 512 << 10
+	idlePercent = 25
 )
 
 // PaceCollector lets a busy server's heap grow further between collections. Its
@@ -24,6 +28,7 @@ func PaceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
+	debug.FreeOSMemory() // Starting, and above all migrating, leaves megabytes of garbage.
 	const interval = 250 * time.Millisecond
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	var allocated uint64
@@ -32,9 +37,17 @@ func PaceCollector(ctx context.Context) {
 		total := samples[0].Value.Uint64()
 		live := max(samples[1].Value.Uint64(), 4<<20)
 		if allocated > 0 {
-			headroom := min(uint64(collectionInterval/interval)*(total-allocated), maxHeadroom)
-			debug.SetGCPercent(int(max(100, 100*headroom/live)))
+			debug.SetGCPercent(gcPercent(uint64(time.Second/interval)*(total-allocated), live))
 		}
 		allocated = total
 	}
+}
+
+// gcPercent returns how far a live heap may grow, at a rate of allocation in bytes a second.
+func gcPercent(rate, live uint64) int {
+	if rate < idleRate {
+		return idlePercent
+	}
+	headroom := min(uint64(collectionInterval/time.Second)*rate, maxHeadroom)
+	return int(max(100, 100*headroom/live))
 }

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/hookline/hookline/internal/auth"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -217,11 +217,11 @@ func (in eventTypeIn) patchFeatureFlags(t *resource.EventTypeDefinition) error {
 	return nil
 }
 
-var labelPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,255}$`)
+var labelPattern = pattern.Lazy(`^[A-Za-z0-9._-]{1,255}$`)
 
 // checkLabel checks the name of an event type, a group or a feature flag.
 func checkLabel(field, label string) error {
-	if !labelPattern.MatchString(label) {
+	if !labelPattern().MatchString(label) {
 		return webhook.Invalid(field, "must be 1 to 255 of the characters A-Z a-z 0-9 . _ -")
 	}
 	return nil

@@ -3,22 +3,22 @@ package svix
 import (
 	"crypto/rand"
 	"math"
-	"regexp"
 	"strings"
 
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 )
 
 // newID returns an id of the length and alphabet that Svix's have.
 func newID(prefix string) string { return prefix + (rand.Text() + rand.Text())[:27] }
 
-var uidPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,256}$`)
+var uidPattern = pattern.Lazy(`^[A-Za-z0-9._-]{1,256}$`)
 
 // checkUID applies Svix's rules, which are narrower than Hookline's, to a uid that is not the present one.
 func checkUID(uid optional[string], present, idPrefix string) error {
 	switch {
 	case !uid.hasValue(), present != "" && uid.Value == present:
-	case !uidPattern.MatchString(uid.Value):
+	case !uidPattern().MatchString(uid.Value):
 		return webhook.Invalid("uid", "must be 1 to 256 of the characters A-Z a-z 0-9 . _ -")
 	case strings.HasPrefix(uid.Value, idPrefix):
 		return webhook.Invalid("uid", "must not begin with %s, as ids do", idPrefix)

@@ -3,12 +3,12 @@ package aws
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"time"
 
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/memo"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -26,7 +26,7 @@ var (
 	eventBridgeService = service{
 		name: "EventBridge", resource: "event bus", actions: []string{"events:PutEvents", "events:DescribeEventBus"},
 	}
-	busName = regexp.MustCompile(`^(?:arn:aws[a-z-]*:events:([\w-]+):\d{12}:event-bus/)?[\w.-]{1,256}$`)
+	busName = pattern.Lazy(`^(?:arn:aws[a-z-]*:events:([\w-]+):\d{12}:event-bus/)?[\w.-]{1,256}$`)
 )
 
 type eventBridge struct {
@@ -70,7 +70,7 @@ func (k eventBridge) Describe() destination.Description {
 }
 
 func (k eventBridge) Check(t destination.Target) error {
-	match := busName.FindStringSubmatch(t.Settings.Bus)
+	match := busName().FindStringSubmatch(t.Settings.Bus)
 	if match == nil {
 		return webhook.Invalid("bus", "must be an event bus's name or its ARN")
 	}

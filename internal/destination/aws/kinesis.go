@@ -3,11 +3,11 @@ package aws
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -22,8 +22,8 @@ const (
 var (
 	kinesisService = service{name: "Kinesis", resource: "stream", actions: []string{"kinesis:PutRecords"}}
 
-	streamName   = regexp.MustCompile(`^(?:arn:aws[a-z-]*:kinesis:([\w-]+):\d{12}:stream/)?[\w.-]{1,128}$`)
-	partitionKey = regexp.MustCompile(`^[\x{20}-\x{FFFF}]{1,256}$`) // Other characters might count as two.
+	streamName   = pattern.Lazy(`^(?:arn:aws[a-z-]*:kinesis:([\w-]+):\d{12}:stream/)?[\w.-]{1,128}$`)
+	partitionKey = pattern.Lazy(`^[\x{20}-\x{FFFF}]{1,256}$`) // Other characters might count as two.
 )
 
 type kinesis struct{ *access }
@@ -54,7 +54,7 @@ func (k kinesis) Describe() destination.Description {
 }
 
 func (k kinesis) Check(t destination.Target) error {
-	match := streamName.FindStringSubmatch(t.Settings.Stream)
+	match := streamName().FindStringSubmatch(t.Settings.Stream)
 	if match == nil {
 		return webhook.Invalid("stream", "must be a data stream's name or its ARN")
 	}
@@ -76,7 +76,7 @@ func (k kinesis) SendBulk(ctx context.Context, t destination.Target, messages []
 		service: kinesisService,
 		maxSize: maxRecord,
 		entry: func(m destination.Message) (record, int) {
-			r := record{Data: envelope(m), PartitionKey: groupKey(m.Subject, partitionKey)}
+			r := record{Data: envelope(m), PartitionKey: groupKey(m.Subject, partitionKey())}
 			return r, len(r.Data) + len(r.PartitionKey)
 		},
 		call: func(ctx context.Context, c awsapi.Client, records []record) ([]error, error) {

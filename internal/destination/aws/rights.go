@@ -60,7 +60,7 @@ func arnOf(service, kind, name string, d resource.Destination) string {
 		return name
 	}
 	account := someAccount
-	if roleARN.MatchString(d.RoleARN) {
+	if roleARN().MatchString(d.RoleARN) {
 		account = strings.Split(d.RoleARN, ":")[4]
 	}
 	return newARN(service, cmp.Or(d.Region, someRegion), account, kind+name)

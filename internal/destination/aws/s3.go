@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -24,7 +25,7 @@ const (
 var (
 	s3Service = service{name: "S3", resource: "bucket", actions: []string{"s3:PutObject"}}
 
-	bucketName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
+	bucketName = pattern.Lazy(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
 	// unsafePrefix matches what a proxy would tidy away, or a policy would take for a wildcard or a variable.
 	unsafePrefix = regexp.MustCompile(`(^|/)\.{0,2}/|[\\*?$]`)
 )
@@ -64,7 +65,7 @@ func (k s3) Describe() destination.Description {
 func (k s3) Check(t destination.Target) error {
 	d := t.Settings
 	switch {
-	case !bucketName.MatchString(d.Bucket) || strings.Contains(d.Bucket, ".."):
+	case !bucketName().MatchString(d.Bucket) || strings.Contains(d.Bucket, ".."):
 		return webhook.Invalid("bucket", "must be a bucket's name alone: 3 to 63 lower-case letters, digits, dots and hyphens")
 	case unsafePrefix.MatchString(d.Prefix):
 		return webhook.Invalid("prefix", `must not begin with a slash, or hold //, a folder named . or .., or any of \ * ? $`)

@@ -7,6 +7,7 @@ import (
 	"github.com/hookline/hookline/internal/awsapi"
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/rest"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -30,11 +31,11 @@ func (a *access) fields(own ...destination.Field) []destination.Field {
 }
 
 var (
-	anyRegion   = regexp.MustCompile(`^[\w-]{1,64}$`)
-	accessKeyID = regexp.MustCompile(`^[\w.:@+$-]{1,256}$`)
+	anyRegion   = pattern.Lazy(`^[\w-]{1,64}$`)
+	accessKeyID = pattern.Lazy(`^[\w.:@+$-]{1,256}$`)
 	// temporaryKeyID matches a key from STS, which works only with a session token and expires within hours.
 	temporaryKeyID = regexp.MustCompile(`^ASIA[A-Z0-9]{16}$`)
-	roleARN        = regexp.MustCompile(`^arn:([a-z-]+):iam::\d{12}:role/[\w+=,.@/-]{1,576}$`)
+	roleARN        = pattern.Lazy(`^arn:([a-z-]+):iam::\d{12}:role/[\w+=,.@/-]{1,576}$`)
 )
 
 // check reports what is wrong with the fields that every kind has.
@@ -44,7 +45,7 @@ func (a *access) check(d resource.Destination) error {
 			return webhook.Invalid("endpoint", "%v", err)
 		}
 	}
-	if !anyRegion.MatchString(d.Region) || d.Endpoint == "" && !awsapi.IsRegion(d.Region) {
+	if !anyRegion().MatchString(d.Region) || d.Endpoint == "" && !awsapi.IsRegion(d.Region) {
 		return webhook.Invalid("region", "must be a region's code, such as us-east-1")
 	}
 	if d.RoleARN != "" {
@@ -53,7 +54,7 @@ func (a *access) check(d resource.Destination) error {
 	switch {
 	case d.AccessKeyID == "":
 		return webhook.Invalid("access_key_id", "is required, unless role_arn is given")
-	case !accessKeyID.MatchString(d.AccessKeyID):
+	case !accessKeyID().MatchString(d.AccessKeyID):
 		return webhook.Invalid("access_key_id", "is not the id of an access key; check that it is not the secret")
 	case temporaryKeyID.MatchString(d.AccessKeyID):
 		return webhook.Invalid("access_key_id", "is a temporary key, which would expire; give an IAM user's key, which begins AKIA")
@@ -65,7 +66,7 @@ func (a *access) check(d resource.Destination) error {
 
 func (a *access) checkRole(d resource.Destination) error {
 	partition := awsapi.PartitionOf(d.Region).Name
-	switch match := roleARN.FindStringSubmatch(d.RoleARN); {
+	switch match := roleARN().FindStringSubmatch(d.RoleARN); {
 	case !a.operator.OffersRoles():
 		return webhook.Invalid("role_arn", "cannot be used, since this server's operator has not set up roles; give an access key")
 	case d.Endpoint != "":

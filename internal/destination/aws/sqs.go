@@ -10,6 +10,7 @@ import (
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/rest"
 	"github.com/hookline/hookline/internal/jsonenc"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -24,7 +25,7 @@ const (
 var (
 	sqsService = service{name: "SQS", resource: "queue", actions: []string{"sqs:SendMessage"}}
 
-	groupID       = regexp.MustCompile(`^[!-~]{1,128}$`)
+	groupID       = pattern.Lazy(`^[!-~]{1,128}$`)
 	attributeName = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
 	// escapeNoncharacters mends the only two characters that JSON leaves bare and SQS refuses.
 	escapeNoncharacters = strings.NewReplacer("\ufffe", `\ufffe`, "\uffff", `\uffff`)
@@ -104,7 +105,7 @@ func queueMessage(t destination.Target, m destination.Message) (out awsapi.Outgo
 		size += len(a.Name) + len(attribute.DataType) + len(a.Value)
 	}
 	if strings.HasSuffix(t.Settings.QueueURL, ".fifo") {
-		out.GroupID = groupKey(m.Subject, groupID)
+		out.GroupID = groupKey(m.Subject, groupID())
 		out.DeduplicationID = m.DeduplicationID
 	}
 	return out, size

@@ -52,7 +52,7 @@ func (Sender) Describe() destination.Description {
 
 func rights(s resource.Destination) destination.Rights {
 	topic := "TOPIC"
-	if topicName.MatchString(s.Topic) {
+	if topicName().MatchString(s.Topic) {
 		topic = s.Topic
 	}
 	return destination.Rights{

@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 
 	"github.com/hookline/hookline/internal/destination"
 	"github.com/hookline/hookline/internal/destination/brokerpool"
 	"github.com/hookline/hookline/internal/egress"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -20,7 +20,7 @@ const (
 	maxBrokers = 10
 )
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+var topicName = pattern.Lazy(`^[a-zA-Z0-9._-]{1,249}$`)
 
 // Sender implements [destination.BulkSender].
 type Sender struct {
@@ -35,7 +35,7 @@ func (Sender) Check(t destination.Target) error {
 		return err
 	}
 	switch {
-	case !topicName.MatchString(s.Topic), s.Topic == ".", s.Topic == "..":
+	case !topicName().MatchString(s.Topic), s.Topic == ".", s.Topic == "..":
 		return webhook.Invalid("topic", "must be up to 249 letters, digits, dots, hyphens and underscores")
 	case s.SASLMechanism == "" && s.Username+s.Password != "":
 		return webhook.Invalid("sasl_mechanism", "is required with a username or a password")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hookline/hookline/internal/destination/rest"
+	"github.com/hookline/hookline/internal/pattern"
 	"github.com/hookline/hookline/internal/webhook"
 	"github.com/hookline/hookline/resource"
 )
@@ -15,13 +16,13 @@ const defaultEndpoint = "https://pubsub.googleapis.com"
 
 var (
 	// topicPattern takes a topic's id alone, or either of the longer names that Google's console shows.
-	topicPattern   = regexp.MustCompile(`^(?:(?://pubsub\.googleapis\.com/)?projects/([^/]+)/topics/)?([A-Za-z][\w.~+%-]{2,254})$`)
+	topicPattern   = pattern.Lazy(`^(?:(?://pubsub\.googleapis\.com/)?projects/([^/]+)/topics/)?([A-Za-z][\w.~+%-]{2,254})$`)
 	projectPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]*$`)
 )
 
 // parseTopic returns an empty project for a topic that names none.
 func parseTopic(name string) (project, topic string, _ error) {
-	parts := topicPattern.FindStringSubmatch(webhook.TrimInvisible(name))
+	parts := topicPattern().FindStringSubmatch(webhook.TrimInvisible(name))
 	if parts == nil || strings.HasPrefix(parts[2], reservedPrefix) || parts[1] != "" && !projectPattern.MatchString(parts[1]) {
 		return "", "", webhook.Invalid("topic", "must be a topic's name, as in projects/my-project/topics/events, or its id alone")
 	}
