@@ -21,6 +21,13 @@ func (r *rig) jobs(lines string) {
 	}
 }
 
+// analyze gathers PostgreSQL's statistics, as autovacuum would within a minute.
+func (r *rig) analyze(tables ...string) {
+	if r.Storage.IsPostgres() {
+		r.Storage.Exec("ANALYZE hookline." + strings.Join(tables, ", hookline."))
+	}
+}
+
 // BenchmarkLogTools searches and exports a log of labelled events through each interface.
 func BenchmarkLogTools(b *testing.B) {
 	atEachSize(b, []int{5000, 50_000}, func(r *rig, size int) {
@@ -30,6 +37,7 @@ func BenchmarkLogTools(b *testing.B) {
 		r.fill("w0", 100, rare)
 		r.fill("w0", size-100, common)
 		r.awaitRequests(size)
+		r.analyze("deliveries", "events", "workspace_events", "event_terms")
 		r.reads(`/v1/workspaces/w0/events?tag=rare /v1/workspaces/w0/events?tag=common&type=order.lost
 			/v1/workspaces/w0/events?tag=rare&channel=eu /v1/workspaces/w0/events?channel=eu&subject=order_7
 			/v1/workspaces/w0/events?type=*.lost /w/w0/events?type=*.lost /w/w0/events?tag=rare /w/w0/deliveries?subject=order_7
@@ -70,6 +78,7 @@ func BenchmarkStaff(b *testing.B) {
 				return err
 			})
 		})
+		r.analyze("members", "audit")
 		r.reads(`/v1/staff /staff /staff/s7 /v1/audit /audit /v1/audit?workspace=*&actor=staff:s7
 			/v1/audit?action=staff.created&actor=staff:s7 /audit?action=key.revoked`)
 		r.jobs(`/v1/audit/export?format=csv
