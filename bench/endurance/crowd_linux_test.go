@@ -7,7 +7,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -120,15 +119,4 @@ func (a *responses) report(b *testing.B) {
 	if len(a.faults) > 0 {
 		b.Errorf("beside %d refusals, %d requests got neither their response nor a refusal; the first: %v", len(a.refusals), len(a.faults), a.faults[0])
 	}
-}
-
-// newSink returns the URL of a receiver that keeps nothing.
-func newSink(b *testing.B, hangs bool) string {
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if _, err := io.Copy(io.Discard, r.Body); err == nil && hangs {
-			<-r.Context().Done()
-		}
-	}))
-	b.Cleanup(server.Close)
-	return server.URL
 }

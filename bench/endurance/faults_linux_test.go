@@ -39,7 +39,7 @@ func receptions() map[string]testkit.Reception {
 		"edited":  sometimes(5, fail),
 		"toggled": sometimes(5, fail),
 		"failing": sometimes(30, fail),
-		"hanging": sometimes(10, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }),
+		"hanging": sometimes(10, func(w http.ResponseWriter, r *http.Request) { hang(w, r) }),
 		"resetting": sometimes(20, func(w http.ResponseWriter, _ *http.Request) {
 			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 				_ = conn.(*net.TCPConn).SetLinger(0) // or else it is closed in order
@@ -61,6 +61,12 @@ func receptions() map[string]testkit.Reception {
 	}
 }
 
+// hang is a receiver that never responds.
+func hang(_ http.ResponseWriter, r *http.Request) bool {
+	<-r.Context().Done()
+	return false
+}
+
 // chore is something that the host or its customers do beside publishing.
 type chore struct {
 	name     string
@@ -68,31 +74,35 @@ type chore struct {
 	do       func() error
 }
 
-func chores(b *testing.B, p *testkit.Process, endpoints map[string]string) []chore {
+func chores(b *testing.B, p *testkit.Process, endpoints map[string][]string) []chore {
 	c, ctx := p.Client, b.Context()
-	patch := func(workspace string, in resource.EndpointInput) error {
-		return errorOf(c.PatchEndpoint(ctx, workspace, endpoints[workspace], in))
-	}
 	p.Workspace("quiet", "")
 	quiet := p.EndpointWith("quiet", resource.EndpointInput{EventTypes: []string{"*"}}).ID
 	tarpit := testkit.NewReceiver(b)
 	tarpit.Hold()
-	var edits, visitors int
+	var edits, toggles, visitors int
 	var read int64
 
 	return []chore{
 		{"edit and rotate", time.Second, func() error {
 			edits++
-			return errors.Join(
-				patch("edited", resource.EndpointInput{MaxInFlight: new(8 + edits%32), Filter: new(fmt.Sprint("data.n > -", edits)),
-					Headers: map[string]string{"X-Edit": fmt.Sprint(edits)}}),
-				errorOf(c.RotateSecret(ctx, "edited", endpoints["edited"], resource.SecretInput{})))
+			id := endpoints["edited"][edits%len(outlets)]
+			edit := resource.EndpointInput{MaxInFlight: new(8 + edits%32), Filter: new(fmt.Sprint("data.n > -", edits))}
+			if id == endpoints["edited"][0] { // Only a URL takes headers.
+				edit.Headers = map[string]string{"X-Edit": fmt.Sprint(edits)}
+			}
+			return errors.Join(errorOf(c.PatchEndpoint(ctx, "edited", id, edit)),
+				errorOf(c.RotateSecret(ctx, "edited", id, resource.SecretInput{})))
 		}},
 		{"disable, enable and replay", 5 * time.Second, func() error {
-			err := patch("toggled", resource.EndpointInput{Enabled: new(false)})
+			toggles++
+			id := endpoints["toggled"][toggles%len(outlets)]
+			enable := func(enabled bool) error {
+				return errorOf(c.PatchEndpoint(ctx, "toggled", id, resource.EndpointInput{Enabled: &enabled}))
+			}
+			err := enable(false)
 			time.Sleep(time.Second)
-			return errors.Join(err, patch("toggled", resource.EndpointInput{Enabled: new(true)}),
-				errorOf(c.Replay(ctx, "toggled", endpoints["toggled"], resource.ReplayInput{})))
+			return errors.Join(err, enable(true), errorOf(c.Replay(ctx, "toggled", id, resource.ReplayInput{})))
 		}},
 		{"delete a workspace with requests open", time.Second, func() error {
 			visitors++
@@ -114,7 +124,7 @@ func chores(b *testing.B, p *testkit.Process, endpoints map[string]string) []cho
 			return errorOf(c.Overview(ctx))
 		}},
 		{"follow a feed", 250 * time.Millisecond, func() error {
-			feed, err := c.Feed(ctx, "healthy", endpoints["healthy"], resource.FeedQuery{After: read, Wait: 1})
+			feed, err := c.Feed(ctx, "healthy", endpoints["healthy"][0], resource.FeedQuery{After: read, Wait: 1})
 			read = feed.NextAfter
 			return err
 		}},

@@ -27,20 +27,29 @@ var gauges = []gauge{{"RSS MiB", 4}, {"heap MiB", 2}, {"goroutines", 20}, {"desc
 // sample holds a value for each gauge.
 type sample []float64
 
-func takeSample(b *testing.B, p *testkit.Process) sample {
-	metrics := p.Call(http.MethodGet, "/metrics", "").Body
-	metric := func(name string) (value float64) {
-		_, rest, _ := strings.Cut(metrics, "\n"+name+" ")
-		testkit.Must(fmt.Sscan(rest, &value))(b)
-		return value
+// takeSample adds up the nodes' values, since endpoints may move between them.
+func takeSample(b *testing.B, nodes cluster) sample {
+	var pages []string
+	for _, node := range nodes {
+		pages = append(pages, node.Call(http.MethodGet, "/metrics", "").Body)
 	}
+	metric := func(name string) (sum float64) {
+		for _, page := range pages {
+			var value float64
+			_, rest, _ := strings.Cut(page, "\n"+name+" ")
+			testkit.Must(fmt.Sscan(rest, &value))(b)
+			sum += value
+		}
+		return sum
+	}
+	db := nodes[0].Storage
 	var wal int64 // PostgreSQL's belongs to its whole cluster, and is bounded by max_wal_size
-	if !p.Storage.IsPostgres() {
-		wal = testkit.Must(os.Stat(filepath.Join(p.Storage.Dir, sqldb.SQLiteFile+"-wal")))(b).Size()
+	if !db.IsPostgres() {
+		wal = testkit.Must(os.Stat(filepath.Join(db.Dir, sqldb.SQLiteFile+"-wal")))(b).Size()
 	}
 	const mib = 1 << 20
 	return sample{metric("process_resident_memory_bytes") / mib, metric("go_memstats_heap_alloc_bytes") / mib,
-		metric("go_goroutines"), metric("process_open_fds"), float64(wal) / mib, float64(p.Storage.Count("events"))}
+		metric("go_goroutines"), metric("process_open_fds"), float64(wal) / mib, float64(db.Count("events"))}
 }
 
 // history is samples at even intervals.

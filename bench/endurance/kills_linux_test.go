@@ -14,27 +14,33 @@ import (
 
 var kills = flag.Int("kills", 200, "how often to kill the server")
 
-// BenchmarkKills sends SIGKILL to a server that is publishing and delivering as
-// fast as it can, up to 300 ms after it has begun to.
+// BenchmarkKills sends SIGKILL to a random node that is publishing and delivering through
+// every outlet as fast as it can, up to 300 ms after the installation has taken another event.
 func BenchmarkKills(b *testing.B) {
-	const workspaces, endpointsEach, publishers, longestLife = 4, 2, 128, 300 * time.Millisecond
+	const workspaces, publishers, longestLife = 4, 128, 300 * time.Millisecond
+	// Publishers rest while this many deliveries are owed, so that the kills cannot outrun the sending.
+	const longestBacklog = 20_000
 	testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
-		p := db.StartProcess(testkit.Flags("--lease=3s"))
-		ledger := p.NewLedger()
+		nodes := startCluster(db, 3, testkit.Flags("--lease=3s"))
+		ledger := nodes.newLedger()
 		var load sync.WaitGroup
 		b.Cleanup(load.Wait)
 		loading, stop := context.WithCancel(b.Context())
 		defer stop()
 		for n := range workspaces {
-			workspace := p.Workspace(fmt.Sprint("w", n), "").ID
-			for range endpointsEach {
-				ledger.Endpoint(workspace, testkit.TakeAll)
+			workspace := nodes[0].Workspace(fmt.Sprint("w", n), "").ID
+			for _, o := range outlets {
+				o.open(b, nodes[0], customer{workspace, ledger.Account(workspace), testkit.TakeAll})
 			}
 		}
 		for n := range publishers {
 			load.Go(func() {
 				for loading.Err() == nil {
-					ledger.Publish(fmt.Sprint("w", n%workspaces), 8*n)
+					if ledger.Tally().Owed > longestBacklog {
+						time.Sleep(50 * time.Millisecond)
+						continue
+					}
+					ledger.Schedule(fmt.Sprint("w", n%workspaces), 8*n, sometimesLater())
 				}
 			})
 		}
@@ -44,15 +50,16 @@ func BenchmarkKills(b *testing.B) {
 			before := ledger.Tally().Acknowledged
 			testkit.Eventually(b, "the server takes events", func() bool { return ledger.Tally().Acknowledged > before })
 			time.Sleep(time.Duration(random.Int64N(int64(longestLife))))
-			p.Restart()
+			nodes[random.IntN(len(nodes))].Restart()
 		}
 		stop()
 		load.Wait()
 		tally := ledger.Settle()
 		testkit.Equal(b, "events stored", db.Count("events"), tally.Acknowledged)
 		testkit.Eventually(b, "the log says that all is delivered", func() bool {
-			return db.Count(`deliveries WHERE status = 'delivered'`) == endpointsEach*tally.Acknowledged
+			return db.Count(`deliveries WHERE status = 'delivered'`) == len(outlets)*tally.Acknowledged
 		})
+		testkit.Equal(b, "events that still wait for their time", db.Count("scheduled_events"), 0)
 		db.ExpectIntact()
 
 		commits := db.Int(`SELECT count(DISTINCT expires_at) FROM hookline.idempotency_keys`) // a commit has one time

@@ -24,6 +24,7 @@ type overload struct {
 	name             string
 	crowds           []crowd
 	stalled, hanging bool // the database, and the receivers
+	peers            int  // further nodes, where the database can have them
 }
 
 func overloads(source, feed string) []overload {
@@ -40,6 +41,8 @@ func overloads(source, feed string) []overload {
 	wordy := slow
 	wordy.header = strings.Repeat("x", 60<<10)
 	unsigned := crowd{clients: 50, path: source, body: testkit.RandomText(25 << 20)}
+	scheduled := medium // These all fall due in the midst of the flood.
+	scheduled.body = fmt.Sprintf(`{"deliver_at":%q,%s}`, time.Now().Add(*floodTime*3/4).Format(time.RFC3339Nano), data(60<<10))
 	mixed := []crowd{single(2000, 1<<10), single(1000, 60<<10), large, batch, unsigned}
 	return []overload{
 		{name: "1KiB", crowds: []crowd{small}},
@@ -53,7 +56,9 @@ func overloads(source, feed string) []overload {
 		{name: "stalled", crowds: mixed, stalled: true},
 		{name: "hanging", crowds: []crowd{large}, hanging: true},
 		{name: "reading", crowds: []crowd{single(4, 1<<20), {clients: 200, path: events}, {clients: 200, path: feed}}},
+		{name: "scheduled", crowds: []crowd{scheduled}},
 		{name: "mixed", crowds: mixed},
+		{name: "three-nodes", crowds: mixed, peers: 2},
 	}
 }
 
@@ -66,20 +71,27 @@ func BenchmarkOverload(b *testing.B) {
 	for i, o := range overloads("", "") {
 		b.Run(o.name, func(b *testing.B) {
 			testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
-				p := db.StartProcess(testkit.Env(fmt.Sprintf("GOMEMLIMIT=%dMiB", *memoryCap/2)))
+				if o.peers > 0 && !db.IsPostgres() {
+					b.Skip("SQLite has one node")
+				}
+				nodes := startCluster(db, 1+o.peers, testkit.Env(fmt.Sprintf("GOMEMLIMIT=%dMiB", *memoryCap/2)))
+				p := nodes[0]
 				p.Workspace("acme", "")
 				source := testkit.Must(p.Client.CreateSource(b.Context(), "acme", resource.SourceInput{Provider: "github", SigningSecret: "a-secret-of-some-length"}))(b)
 				feed := "/v1/workspaces/acme/endpoints/" + testkit.Must(p.Client.CreateEndpoint(b.Context(), "acme", resource.EndpointInput{}))(b).ID + "/feed"
-				overloads(source.URL, feed)[i].run(b, p)
+				overloads(source.URL, feed)[i].run(b, nodes)
 			})
 		})
 	}
 }
 
-func (o overload) run(b *testing.B, p *testkit.Process) {
-	receiver := newSink(b, o.hanging)
-	for range 2 {
-		p.Endpoint("acme", receiver)
+func (o overload) run(b *testing.B, nodes cluster) {
+	p, reception := nodes[0], testkit.Reception(testkit.TakeAll)
+	if o.hanging {
+		reception = hang
+	}
+	for _, outlet := range outlets {
+		outlet.open(b, p, customer{"acme", discard{}, reception})
 	}
 	mend := func() {}
 	if o.stalled {
@@ -90,8 +102,8 @@ func (o overload) run(b *testing.B, p *testkit.Process) {
 	var clients sync.WaitGroup
 	var got responses
 	for _, c := range o.crowds {
-		for range c.clients {
-			clients.Go(func() { c.offer(flooding, p.URL, &got) })
+		for n := range c.clients {
+			clients.Go(func() { c.offer(flooding, nodes[n%len(nodes)].URL, &got) })
 		}
 	}
 	<-flooding.Done()
@@ -102,8 +114,16 @@ func (o overload) run(b *testing.B, p *testkit.Process) {
 		response, err := p.TryCall(http.MethodPost, "/v1/workspaces/acme/events", strings.NewReader(`{"type":"a","data":1}`))
 		return err == nil && response.Status == http.StatusAccepted
 	})
-	peak := p.PeakMiB()
-	p.Kill()
+	if !o.hanging {
+		testkit.Eventually(b, "every outlet has delivered", func() bool {
+			const query = `SELECT count(DISTINCT lane) FROM hookline.deliveries WHERE status = 'delivered' AND attempts > 0`
+			return int(p.Storage.Int(query)) == len(outlets)
+		})
+	}
+	peak := nodes.peakMiB()
+	for _, node := range nodes {
+		node.Kill()
+	}
 	got.report(b)
 	b.ReportMetric(peak, "peak-MiB")
 	if peak > float64(*memoryCap) {

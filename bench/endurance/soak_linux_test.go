@@ -3,12 +3,9 @@ package endurance
 import (
 	"context"
 	"flag"
-	"fmt"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,18 +20,22 @@ const (
 	samples         = 120
 )
 
-// BenchmarkSoak keeps a server under a modest load and every kind of fault. It
-// fails if an event is lost, or if anything that the server holds keeps growing.
+// BenchmarkSoak keeps an installation under a modest load and every kind of fault. It
+// fails if an event is lost, or if anything that the nodes hold keeps growing.
 func BenchmarkSoak(b *testing.B) {
-	// Retries are quick and many, so that every delivery succeeds in the end.
-	profile := fmt.Sprintf(`profiles: {soak: {extends: standard, timeout: 1s, retry: {schedule: [%s1s], floor: 0s}}}`, strings.Repeat("1s, ", 29))
 	testkit.Bench(b, func(b *testing.B, db *testkit.Storage) {
-		p := db.StartProcess(testkit.YAML(profile), testkit.Flags("--default-profile=soak", "--retention=15s"))
-		ledger, endpoints := p.NewLedger(), map[string]string{}
+		nodes := startCluster(db, 3, testkit.Flags("--default-profile=impatient", "--retention=15s"))
+		p, ledger := nodes[0], nodes.newLedger()
+		var workspaces []string
+		endpoints := map[string][]string{}
 		for workspace, reception := range receptions() {
-			p.Workspace(workspace, "")
-			endpoints[workspace] = ledger.Endpoint(workspace, reception).ID
+			workspaces = append(workspaces, p.Workspace(workspace, "").ID)
+			for _, o := range outlets {
+				id := o.open(b, p, customer{workspace, ledger.Account(workspace), reception})
+				endpoints[workspace] = append(endpoints[workspace], id)
+			}
 		}
+		slices.Sort(workspaces)
 
 		var work sync.WaitGroup
 		b.Cleanup(work.Wait)
@@ -50,13 +51,13 @@ func BenchmarkSoak(b *testing.B) {
 			})
 		}
 		work.Go(func() {
-			workspaces, random := slices.Sorted(maps.Keys(endpoints)), rand.New(rand.NewPCG(*seed, 0))
+			random := rand.New(rand.NewPCG(*seed, 0))
 			every(soaking, time.Second/eventsPerSecond, func() {
 				workspace, size := workspaces[random.IntN(len(workspaces))], random.IntN(2<<10)
 				if random.IntN(500) == 0 {
 					size = random.IntN(1_000_000)
 				}
-				work.Go(func() { ledger.Publish(workspace, size) })
+				work.Go(func() { ledger.Schedule(workspace, size, sometimesLater()) })
 			})
 		})
 
@@ -65,7 +66,7 @@ func BenchmarkSoak(b *testing.B) {
 			if b.Failed() {
 				return
 			}
-			history = append(history, takeSample(b, p))
+			history = append(history, takeSample(b, nodes))
 		}
 		stop()
 		work.Wait()
@@ -73,12 +74,14 @@ func BenchmarkSoak(b *testing.B) {
 		tally := ledger.Settle()
 		history.expectFlat(b)
 		db.ExpectIntact()
-		testkit.Equal(b, "an error in the log", p.Log.Contains(`"ERROR"`), false)
+		for _, node := range nodes {
+			testkit.Equal(b, "an error in the log", node.Log.Contains(`"ERROR"`), false)
+		}
 
 		b.ReportMetric(0, "ns/op")
 		b.ReportMetric(float64(tally.Acknowledged), "events")
 		b.ReportMetric(float64(tally.Repeats), "repeats")
-		b.ReportMetric(p.PeakMiB(), "peak-MiB")
+		b.ReportMetric(nodes.peakMiB(), "peak-MiB")
 	})
 }
 

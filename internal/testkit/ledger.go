@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,7 @@ const publishLimit = 2 * Patience
 
 // Ledger publishes numbered events, and checks that each reaches every endpoint
 // of its workspace, intact and under one number of a dense sequence. It keeps no
-// bodies, so it can count millions. Workspaces need the standard envelope.
+// bodies, so it can count millions. A body needs the standard envelope's tenantId and data.
 type Ledger struct {
 	t     testing.TB
 	nodes []*Node
@@ -36,14 +37,16 @@ type Ledger struct {
 
 	mu           sync.Mutex
 	issued       int
-	turns        map[string]int // by workspace: how many of its events have been issued
-	acknowledged map[string]int // by workspace
-	accounts     []*account
+	turns        map[string]int    // by workspace: how many of its events have been issued
+	acknowledged map[string]int    // by workspace
+	due          map[int]time.Time // by event, for those that are scheduled
+	accounts     []*Account
 	repeats      int
 }
 
-// account is what one endpoint has been sent.
-type account struct {
+// Account is what one endpoint has been sent.
+type Account struct {
+	ledger    *Ledger
 	workspace string
 	sent      map[int]entry // by sequence number
 	taken     map[int]bool  // by event
@@ -55,8 +58,17 @@ type entry struct {
 	checksum uint32 // of the delivery's id and body
 }
 
-// NewLedger returns a ledger of what is published through the node.
-func (n *Node) NewLedger() *Ledger { return newLedger([]*Node{n}, publishLimit, 10*time.Millisecond) }
+// Arrival is a delivery as its receiver gets it.
+type Arrival struct {
+	ID       string
+	Sequence int // If this is 0, the body has it.
+	Body     json.RawMessage
+}
+
+// NewLedger returns a ledger of what is published through the node, and through any others in turn.
+func (n *Node) NewLedger(others ...*Node) *Ledger {
+	return newLedger(append([]*Node{n}, others...), publishLimit, 10*time.Millisecond)
+}
 
 // NewClusterLedger returns a ledger that publishes through some processes in
 // turn. It soon gives up on one and tries the next, for any may be frozen.
@@ -70,7 +82,7 @@ func NewClusterLedger(processes ...*Process) *Ledger {
 
 func newLedger(nodes []*Node, tryLimit, pause time.Duration) *Ledger {
 	return &Ledger{t: nodes[0].t, nodes: nodes, tryLimit: tryLimit, pause: pause,
-		turns: map[string]int{}, acknowledged: map[string]int{}}
+		turns: map[string]int{}, acknowledged: map[string]int{}, due: map[int]time.Time{}}
 }
 
 // Reception is a receiver's behaviour. It reports whether it took the request,
@@ -90,17 +102,28 @@ func (l *Ledger) Endpoint(workspace string, reception Reception) resource.Endpoi
 
 // Handler is the receiver of one endpoint, for a test that serves it and makes the endpoint itself.
 func (l *Ledger) Handler(workspace string, reception Reception) http.Handler {
-	a := &account{workspace: workspace, sent: map[int]entry{}, taken: map[int]bool{}}
+	a := l.Account(workspace)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, err := io.ReadAll(r.Body); err == nil { // An error means that the sender died part way.
+			a.Enter(Arrival{ID: r.Header.Get("Webhook-Id"), Body: body}, reception(w, r))
+		}
+	})
+}
+
+// Account opens the account of one endpoint, for a test that receives its deliveries in a way of its own.
+func (l *Ledger) Account(workspace string) *Account {
+	a := &Account{ledger: l, workspace: workspace, sent: map[int]entry{}, taken: map[int]bool{}}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.accounts = append(l.accounts, a)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if body, err := io.ReadAll(r.Body); err == nil { // An error means that the sender died part way.
-			if err := l.enter(a, r.Header.Get("Webhook-Id"), body, reception(w, r)); err != nil {
-				l.t.Errorf("%s: %v", workspace, err)
-			}
-		}
-	})
+	return a
+}
+
+// Enter checks and records a delivery, which its receiver took or refused.
+func (a *Account) Enter(arrival Arrival, taken bool) {
+	if err := a.ledger.enter(a, arrival, taken); err != nil {
+		a.ledger.t.Errorf("%s: %v", a.workspace, err)
+	}
 }
 
 // ledgerData differs from one event to the next in every part.
@@ -109,7 +132,8 @@ func ledgerData(workspace string, event, fill int) []byte {
 	return fmt.Appendf(nil, `{"n":%d,"fill":"%s"}`, event, bytes.Repeat(word, fill/len(word)+1)[:fill])
 }
 
-func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
+func (l *Ledger) enter(a *Account, arrival Arrival, taken bool) error {
+	body := []byte(arrival.Body)
 	var got struct {
 		TenantID string
 		Sequence int
@@ -124,14 +148,18 @@ func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
 	if got.TenantID != a.workspace {
 		return fmt.Errorf("this is another workspace's event: %.200s", body)
 	}
-	e := entry{got.Data.N, crc32.ChecksumIEEE(append(body, id...))}
+	e := entry{got.Data.N, crc32.ChecksumIEEE(slices.Concat(body, []byte(arrival.ID)))}
+	sequence := cmp.Or(arrival.Sequence, got.Sequence)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if earlier, seen := a.sent[got.Sequence]; seen && earlier != e {
-		return fmt.Errorf("number %d was the event %d, and now has another id or body: %.200s", got.Sequence, earlier.event, body)
+	if early := time.Until(l.due[e.event]); early > 0 {
+		return fmt.Errorf("the event %d came %s before its time", e.event, early)
 	}
-	a.sent[got.Sequence] = e
+	if earlier, seen := a.sent[sequence]; seen && earlier != e {
+		return fmt.Errorf("number %d was the event %d, and now has another id or body: %.200s", sequence, earlier.event, body)
+	}
+	a.sent[sequence] = e
 	if a.taken[e.event] {
 		l.repeats++
 	} else if taken {
@@ -143,9 +171,12 @@ func (l *Ledger) enter(a *account, id string, body []byte, taken bool) error {
 
 // Publish publishes the next event, with fill bytes of text. As a careful host
 // does, it repeats the event under one key until it is acknowledged or the test ends.
-func (l *Ledger) Publish(workspace string, fill int) {
-	n, turn := l.issue(workspace)
-	event := resource.EventInput{Type: LedgerType, Data: ledgerData(workspace, n, fill)}
+func (l *Ledger) Publish(workspace string, fill int) { l.Schedule(workspace, fill, time.Time{}) }
+
+// Schedule is [Ledger.Publish] for an event that must not arrive before a time.
+func (l *Ledger) Schedule(workspace string, fill int, due time.Time) {
+	n, turn := l.issue(workspace, due)
+	event := resource.EventInput{Type: LedgerType, Data: ledgerData(workspace, n, fill), DeliverAt: due}
 	ctx, cancel := context.WithTimeout(l.t.Context(), publishLimit)
 	defer cancel()
 	for ; ; turn++ {
@@ -168,11 +199,14 @@ func (l *Ledger) Publish(workspace string, fill int) {
 }
 
 // issue numbers an event. Each workspace has its own turns, so that all of them meet every node.
-func (l *Ledger) issue(workspace string) (event, turn int) {
+func (l *Ledger) issue(workspace string, due time.Time) (event, turn int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.issued++
 	l.turns[workspace]++
+	if !due.IsZero() {
+		l.due[l.issued] = due
+	}
 	return l.issued, l.turns[workspace]
 }
 
@@ -186,7 +220,7 @@ func (l *Ledger) AwaitProgress() {
 	Eventually(l.t, "every endpoint gets new events", func() bool {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		return !slices.ContainsFunc(l.accounts, func(a *account) bool { return a.newest <= mark })
+		return !slices.ContainsFunc(l.accounts, func(a *Account) bool { return a.newest <= mark })
 	})
 }
 
