@@ -135,3 +135,12 @@ func TestPagesOfLargeEventsFitInMemoryAndMissNothing(t *testing.T) {
 		testkit.Equal(t, "a filter's verdicts", len(preview.Data), count)
 	})
 }
+
+func TestRequestHeadersPastTheLimitAreRefused(t *testing.T) {
+	t.Parallel()
+	s := testkit.SQLite(t).Start()
+	for size, want := range map[int]int{31 << 10: http.StatusContinue, 44 << 10: http.StatusRequestHeaderFieldsTooLarge} {
+		status, _ := testkit.FirstStatus(t, s, "/v1/events/batch", 100, testkit.ExpectContinue, "X-Ballast: "+strings.Repeat("x", size))
+		testkit.Equal(t, "the status", status, want)
+	}
+}

@@ -14,6 +14,10 @@ import (
 // memoryPerRequest is how much of the server's memory buys room for one more open request.
 const memoryPerRequest = 256 << 10
 
+// maxHead bounds a request's line and headers. Every connection may hold that much before
+// anything can refuse it, so all of theirs together must stay within half of the memory.
+const maxHead = 32 << 10
+
 // maxOpenRequests is the most on a machine of any size.
 const maxOpenRequests = 1 << 16
 

@@ -16,3 +16,12 @@ func TestRequestsNeverTakeEveryConnection(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHeadsOfAllConnectionsFitInHalfOfTheMemory(t *testing.T) {
+	t.Parallel()
+	for _, memory := range []int64{128 << 20, 1 << 30, 64 << 30} {
+		if heads := newAdmission(memory, 1<<20, nil).maxConnections * maxHead; heads > memory/2 {
+			t.Errorf("heads may take %d bytes of %d", heads, memory)
+		}
+	}
+}

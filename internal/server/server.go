@@ -254,7 +254,7 @@ func (s *Server) serve(
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      5 * time.Minute, // This outlasts the longest poll and the slowest test send.
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    maxHead,
 		ErrorLog:          log.New(serverLog{parts.Log}, "", 0),
 	}
 	listener = admission.listener(listener)
