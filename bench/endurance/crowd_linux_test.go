@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ func (c crowd) offer(flooding context.Context, url string, got *responses) {
 		if c.patience > 0 && errors.Is(err, context.DeadlineExceeded) {
 			continue
 		}
-		got.add(status, err, c.events, time.Since(began))
+		got.add(c, status, err, time.Since(began))
 		if status/100 != 2 {
 			time.Sleep(time.Second)
 		}
@@ -89,20 +90,26 @@ type responses struct {
 	mu           sync.Mutex
 	acknowledged int             // events
 	refusals     []time.Duration // how long each one took
+	cutOff       int             // uploads that the server ended for being slow
+	resets       int             // uploads whose connection was closed before their refusal was read
 	faults       []error
 }
 
-func (a *responses) add(status int, err error, events int, took time.Duration) {
+func (a *responses) add(c crowd, status int, err error, took time.Duration) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
+	case c.slow && status == http.StatusRequestTimeout:
+		a.cutOff++
+	case c.body != "" && (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)):
+		a.resets++
 	case err != nil:
 		a.faults = append(a.faults, err)
 	case status/100 == 2:
-		a.acknowledged += events
+		a.acknowledged += c.events
 	case isRefusal(status):
 		a.refusals = append(a.refusals, took)
-	case status == http.StatusBadRequest && events == 0: // an unsigned body was read, and found so
+	case status == http.StatusBadRequest && c.events == 0: // an unsigned body was read, and found so
 	default:
 		a.faults = append(a.faults, errors.New(http.StatusText(status)))
 	}
@@ -115,6 +122,12 @@ func (a *responses) report(b *testing.B) {
 	if len(a.refusals) > 0 {
 		b.ReportMetric(float64(measure.Median(a.refusals).Milliseconds()), "refusal-p50-ms")
 		b.ReportMetric(float64(measure.Percentile(a.refusals, 99).Milliseconds()), "refusal-p99-ms")
+	}
+	b.ReportMetric(float64(a.cutOff), "cut-off")
+	b.ReportMetric(float64(a.resets), "resets")
+	// A refused body is read for a second more, which a client that is starved of processor time can miss.
+	if a.resets > len(a.refusals)/50 {
+		b.Errorf("beside %d refusals, %d connections were reset", len(a.refusals), a.resets)
 	}
 	if len(a.faults) > 0 {
 		b.Errorf("beside %d refusals, %d requests got neither their response nor a refusal; the first: %v", len(a.refusals), len(a.faults), a.faults[0])

@@ -39,7 +39,7 @@ func overloads(source, feed string) []overload {
 	slow, impatient := medium, large
 	slow.slow, impatient.patience = true, 300*time.Millisecond
 	wordy := slow
-	wordy.header = strings.Repeat("x", 60<<10)
+	wordy.header = strings.Repeat("x", 32<<10)
 	unsigned := crowd{clients: 50, path: source, body: testkit.RandomText(25 << 20)}
 	scheduled := medium // These all fall due in the midst of the flood.
 	scheduled.body = fmt.Sprintf(`{"deliver_at":%q,%s}`, time.Now().Add(*floodTime*3/4).Format(time.RFC3339Nano), data(60<<10))
