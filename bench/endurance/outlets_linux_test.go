@@ -48,7 +48,7 @@ var outlets = []outlet{plainHTTP, batchedHTTP, transformedHTTP, bucket, kafkaTop
 // open makes an endpoint, and returns its id.
 func (o outlet) open(b *testing.B, p *testkit.Process, c customer) string {
 	in := o(b, c)
-	in.EventTypes = []string{"*"}
+	in.EventTypes = []string{testkit.LedgerType} // A wildcard would bring warnings about other endpoints too.
 	return p.EndpointWith(c.workspace, in).ID
 }
 

@@ -29,7 +29,7 @@ type overload struct {
 
 func overloads(source, feed string) []overload {
 	const events, batches = "/v1/workspaces/acme/events", "/v1/events/batch"
-	data := func(size int) string { return `"type":"a","data":"` + testkit.RandomText(size-2) + `"` }
+	data := func(size int) string { return `"type":"load","data":"` + testkit.RandomText(size-2) + `"` }
 	single := func(clients, size int) crowd {
 		return crowd{clients: clients, path: events, body: "{" + data(size) + "}", events: 1}
 	}
@@ -111,7 +111,7 @@ func (o overload) run(b *testing.B, nodes cluster) {
 	clients.Wait()
 
 	testkit.Eventually(b, "the server takes an event again", func() bool {
-		response, err := p.TryCall(http.MethodPost, "/v1/workspaces/acme/events", strings.NewReader(`{"type":"a","data":1}`))
+		response, err := p.TryCall(http.MethodPost, "/v1/workspaces/acme/events", strings.NewReader(`{"type":"load","data":1}`))
 		return err == nil && response.Status == http.StatusAccepted
 	})
 	if !o.hanging {
