@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"time"
@@ -181,8 +182,9 @@ func (c *Consumer) handlePage(ctx context.Context, feed resource.Feed, handle fu
 			return &HeldBackError{position}
 		}
 		m := Message{Sequence: item.Sequence, ID: item.ID, Item: item}
-		if item.Body != nil {
-			m.Body = []byte(*item.Body)
+		var err error
+		if m.Body, err = exactBody(item); err != nil {
+			return fmt.Errorf("read delivery %d: %w", m.Sequence, err)
 		}
 		if err := handle(ctx, m); err != nil {
 			return fmt.Errorf("handle delivery %d: %w", m.Sequence, err)
@@ -222,4 +224,14 @@ func (c *Consumer) read(ctx context.Context, wait int) (resource.Feed, error) {
 			return feed, errors.Join(ctx.Err(), err)
 		}
 	}
+}
+
+func exactBody(item resource.FeedItem) ([]byte, error) {
+	switch {
+	case item.Body == nil:
+		return nil, nil
+	case item.BodyBase64 != "":
+		return base64.StdEncoding.DecodeString(item.BodyBase64)
+	}
+	return []byte(*item.Body), nil
 }

@@ -34,6 +34,7 @@ type FeedItem struct {
 	EventID     string            `json:"event_id" doc:"The event that it carries."`
 	Subject     string            `json:"subject,omitempty" doc:"The subject of its event, if that has one."`
 	PublishedAt time.Time         `json:"published_at" doc:"When its event was published."`
+	BodyBase64  string            `json:"body_base64,omitempty" doc:"The exact bytes of a body that is not UTF-8, which only a source can give."`
 	ContentType string            `json:"content_type,omitempty" doc:"The body's content type, where it may not be the profile's, as for an event from a source."`
 	Headers     map[string]string `json:"headers,omitempty" doc:"For an event from a source, its provider's own headers that describe it."`
 }

@@ -41,7 +41,7 @@ func TestForwardSendsWhatTheServerDoes(t *testing.T) {
 	s.Workspace("acme", "timeless")
 	source := testkit.Must(s.Client.CreateSource(t.Context(), "acme", resource.SourceInput{Provider: "github", SigningSecret: "a-token"}))(t)
 	mac := hmac.New(sha256.New, []byte("a-token"))
-	mac.Write([]byte("a=1"))
+	mac.Write([]byte("a=caf\xe9"))
 	cases := map[string]resource.EndpointInput{
 		"plain":       {},
 		"batch":       {Batch: &resource.EndpointBatch{MaxEvents: 5}},
@@ -56,7 +56,7 @@ func TestForwardSendsWhatTheServerDoes(t *testing.T) {
 		if in.Sources == nil {
 			s.run("send", "acme", "order.paid", `{"z":9007199254740993, "a":1.10,"h":"<&>"}`, "--subject=ada").wants(0)
 		} else {
-			s.Call(http.MethodPost, testkit.Must(url.Parse(source.URL))(t).Path, "a=1",
+			s.Call(http.MethodPost, testkit.Must(url.Parse(source.URL))(t).Path, "a=caf\xe9",
 				"X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)),
 				"X-GitHub-Event", "push", "Content-Type", "application/x-www-form-urlencoded")
 		}

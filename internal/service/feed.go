@@ -3,7 +3,9 @@ package service
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hookline/hookline/internal/store/history"
 	"github.com/hookline/hookline/internal/validate"
@@ -56,6 +58,9 @@ func (s *Service) Feed(
 		if item.Body != nil { // What describes a body is withheld or erased with it.
 			item.Subject = d.Event.Subject
 			item.Headers = d.Event.Headers.Map()
+			if !utf8.ValidString(*item.Body) { // JSON can hold only a likeness of it.
+				item.BodyBase64 = base64.StdEncoding.EncodeToString([]byte(*item.Body))
+			}
 		}
 		out.Data = append(out.Data, item)
 	}

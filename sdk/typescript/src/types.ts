@@ -759,6 +759,8 @@ export interface Feed {
 export interface FeedItem {
   /** Null if the delivery is cancelled, or the event is erased, does not fit the profile, has not passed the filter, or fails the transform. */
   body: string | null;
+  /** The exact bytes of a body that is not UTF-8, which only a source can give. */
+  body_base64?: string;
   /** The body's content type, where it may not be the profile's, as for an event from a source. */
   content_type?: string;
   /** When it was created. */

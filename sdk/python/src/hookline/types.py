@@ -764,6 +764,8 @@ class Feed(TypedDict):
 class FeedItem(TypedDict):
     body: str | None
     """Null if the delivery is cancelled, or the event is erased, does not fit the profile, has not passed the filter, or fails the transform."""
+    body_base64: NotRequired[str]
+    """The exact bytes of a body that is not UTF-8, which only a source can give."""
     content_type: NotRequired[str]
     """The body's content type, where it may not be the profile's, as for an event from a source."""
     created_at: str
