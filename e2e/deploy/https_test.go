@@ -31,7 +31,8 @@ func awaitMetric(t *testing.T, node *testkit.Node, name string, value float64) {
 func plainStatus(t *testing.T, address, path string) int {
 	t.Helper()
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: testkit.Patience}
-	response := testkit.Must(client.Get("http://" + address + path))(t)
+	response, err := client.Get("http://" + address + path)
+	testkit.Check(t, err)
 	defer response.Body.Close()
 	return response.StatusCode
 }

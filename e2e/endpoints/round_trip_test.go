@@ -92,7 +92,7 @@ func TestWhatGetGivesCanBeSentBack(t *testing.T) {
 		shown := call(http.MethodGet, w, "").Body
 		edited := call(http.MethodPut, w, strings.Replace(shown, `"name":""`, `"name":"Acme"`, 1))
 		testkit.Equal(t, "an edit", testkit.Decode[resource.Workspace](t, edited).Name, "Acme")
-		for field, body := range map[string]string{"nmae": strings.Replace(shown, `"name"`, `"nmae"`, 1), "id": `{"id":"b"}`} {
+		for field, body := range map[string]string{"title": strings.Replace(shown, `"name"`, `"title"`, 1), "id": `{"id":"b"}`} {
 			testkit.Equal(t, "the field refused", s.Call(http.MethodPut, w, body).Problem().Member, field)
 		}
 	})

@@ -54,7 +54,7 @@ func (c *listenCommand) forward(ctx context.Context, terminal Terminal) error {
 		return fmt.Errorf("%w\nTo go on, give --after and a sequence number that the feed has", err)
 	}
 	if errors.Is(err, errEnough) || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // An interruption is the usual way to stop.
 	}
 	return err
 }

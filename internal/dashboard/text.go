@@ -115,7 +115,7 @@ var explanations = map[webhook.Cause]explanation{
 	webhook.CauseRefused:  {"Connection refused", "Check that your server is running, and listening on that port."},
 	webhook.CauseTLS:      {"TLS failed", "Check that the certificate is current, is for this host, and comes with its whole chain."},
 	webhook.CauseBlocked:  {"Address blocked", "Requests never go to private or internal addresses. Use a public one."},
-	webhook.CauseAuth:     {"Credentials not accepted", "Check the endpoint's credentials, and that they have not expired or been revoked."},
+	webhook.CauseAuth:     {"Credentials not accepted", "Check the endpoint's credentials, which may have expired or been revoked."},
 	webhook.CauseNetwork:  {"Connection broken", "Check any firewall, proxy or load balancer in front of your server."},
 	webhook.CausePayload:  {"Data does not fit", "The event's data cannot be put in the body that this endpoint expects."},
 	webhook.CauseFilter:   {"Stopped by the filter", "A replay has the endpoint's filter judge the event again."},

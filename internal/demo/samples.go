@@ -42,7 +42,7 @@ var (
 var customers = []customer{
 	{"acme", "Acme Supplies", "standard", []endpoint{
 		{id: "orders", description: "Order service", subscription: "*", statuses: healthy},
-		{id: "warehouse", description: "Warehouse: fails one request in three, so watch it retry", subscription: "order.*", statuses: flaky},
+		{id: "warehouse", description: "Warehouse: fails one request in three; watch it retry", subscription: "order.*", statuses: flaky},
 		{id: "old-crm", description: "Retired CRM: always fails, and is disabled within seconds", subscription: "order.*", statuses: dead,
 			profile: "impatient"},
 	}},

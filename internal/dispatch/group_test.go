@@ -162,7 +162,8 @@ func TestBatchIsRetriedTogetherAndItsIDFollowsItsEvents(t *testing.T) {
 		w.publishMany(2)
 		w.pass(2 * retryDelay)
 		w.wantCalls("[[1 2] [1 2] [1 2 3] [4]]")
-		id := func(i int) string { return w.calls[i].message.Header["webhook-id"][0] }
+		// The header keeps its profile's spelling, which http.Header would not find.
+		id := func(i int) string { return map[string][]string(w.calls[i].message.Header)["webhook-id"][0] }
 		if id(0) != id(1) || id(1) == id(2) {
 			t.Errorf("a batch, its retry and a larger retry have the ids %s, %s and %s", id(0), id(1), id(2))
 		}

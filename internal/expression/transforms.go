@@ -32,7 +32,7 @@ func (e *Evaluator) Transform(ctx context.Context, tenant share.Tenant, text str
 		return Output{}, err
 	}
 	if compiled.err != nil {
-		return Output{Failure: compiled.err}, nil //nolint:nilerr // The output holds the failure.
+		return Output{Failure: compiled.err}, nil
 	}
 	return r.TryTransform(ctx, compiled.transform)
 }

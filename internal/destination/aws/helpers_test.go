@@ -116,7 +116,7 @@ func (r *rig) serve(w http.ResponseWriter, req *http.Request) {
 	status, response := respond(request{req, string(body)})
 	w.Header().Set("Location", "/elsewhere")
 	w.WriteHeader(status)
-	io.WriteString(w, response)
+	_, _ = io.WriteString(w, response)
 }
 
 func (r *rig) responds(respond func(request) (int, string)) {

@@ -30,10 +30,11 @@ func acceptSlack(_ *http.Request, body []byte) (*Post, Reply) {
 	if !gjson.ValidBytes(body) || !payload.IsObject() {
 		return nil, Reply{Status: http.StatusBadRequest, Body: "invalid_payload"}
 	}
-	text := payload.Get("text").Str
+	parts := []string{payload.Get("text").Str}
 	for _, block := range payload.Get("blocks.#.text.text").Array() {
-		text += block.Str
+		parts = append(parts, block.Str)
 	}
+	text := strings.Join(parts, "")
 	if text == "" {
 		return nil, Reply{Status: http.StatusBadRequest, Body: "no_text"}
 	}

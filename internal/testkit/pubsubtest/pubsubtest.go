@@ -16,7 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/oauth2/jws"
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
 
 	"github.com/hookline/hookline/resource"
 )
@@ -105,10 +106,19 @@ func (s *Server) ExpireTokens() {
 }
 
 func (s *Server) grant(w http.ResponseWriter, r *http.Request) {
-	assertion := r.PostFormValue("assertion")
-	claims, err := jws.Decode(assertion)
+	var claims struct {
+		Iss   string `json:"iss"`
+		Aud   string `json:"aud"`
+		Scope string `json:"scope"`
+		Iat   int64  `json:"iat"`
+		Exp   int64  `json:"exp"`
+	}
+	assertion, err := jwt.ParseSigned(r.PostFormValue("assertion"), []jose.SignatureAlgorithm{jose.RS256})
+	if err == nil {
+		err = assertion.Claims(&privateKey().PublicKey, &claims)
+	}
 	if err != nil || r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" ||
-		jws.Verify(assertion, &privateKey().PublicKey) != nil || claims.Iss != email || !strings.HasSuffix(claims.Aud, "/token") ||
+		claims.Iss != email || !strings.HasSuffix(claims.Aud, "/token") ||
 		claims.Scope != "https://www.googleapis.com/auth/pubsub" || claims.Exp < time.Now().Unix() || claims.Exp-claims.Iat > 3600 {
 		respond(w, http.StatusBadRequest, map[string]string{"error": "invalid_grant", "error_description": "Invalid JWT Signature."})
 		return
