@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -91,7 +90,6 @@ type responses struct {
 	acknowledged int             // events
 	refusals     []time.Duration // how long each one took
 	cutOff       int             // uploads that the server ended for being slow
-	resets       int             // uploads whose connection was closed before their refusal was read
 	faults       []error
 }
 
@@ -101,8 +99,6 @@ func (a *responses) add(c crowd, status int, err error, took time.Duration) {
 	switch {
 	case c.slow && status == http.StatusRequestTimeout:
 		a.cutOff++
-	case c.body != "" && (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)):
-		a.resets++
 	case err != nil:
 		a.faults = append(a.faults, err)
 	case status/100 == 2:
@@ -124,11 +120,6 @@ func (a *responses) report(b *testing.B) {
 		b.ReportMetric(float64(measure.Percentile(a.refusals, 99).Milliseconds()), "refusal-p99-ms")
 	}
 	b.ReportMetric(float64(a.cutOff), "cut-off")
-	b.ReportMetric(float64(a.resets), "resets")
-	// A refused body is read for a second more, which a client that is starved of processor time can miss.
-	if a.resets > len(a.refusals)/50 {
-		b.Errorf("beside %d refusals, %d connections were reset", len(a.refusals), a.resets)
-	}
 	if len(a.faults) > 0 {
 		b.Errorf("beside %d refusals, %d requests got neither their response nor a refusal; the first: %v", len(a.refusals), len(a.faults), a.faults[0])
 	}
