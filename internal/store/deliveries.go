@@ -60,7 +60,7 @@ func (e *Edit) ResendAll(lane webhook.LaneID, ids []webhook.DeliveryID) (resent 
 	// The lock keeps retention from taking an event from under its new delivery.
 	e.Exec(`SELECT 1 FROM hookline.events WHERE id IN (SELECT event FROM hookline.deliveries WHERE id = ANY($1))
 		ORDER BY id FOR UPDATE`, ids)
-	resends, err := sqldb.Collect(e.Query(`SELECT d.id, d.profile, `+transformToSendAgain+`, d.sequence, d.unfiltered,
+	resends, err := sqldb.Collect(e.Query(`SELECT d.id, d.profile, coalesce(`+transformToSendAgain+`, 0), d.sequence, d.unfiltered,
 			e.id, e.type, e.subject
 		FROM hookline.deliveries d JOIN hookline.events e ON e.id = d.event
 		WHERE d.id = ANY($1) AND d.lane + 0 = $2 AND e.data IS NOT NULL ORDER BY d.id`, ids, lane),

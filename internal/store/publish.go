@@ -238,7 +238,7 @@ func (t *Tx) addDelivery(d *webhook.Delivery) {
 		d.DueAt = t.now
 	}
 	t.Add(insertDeliveries, int64(d.ID), int64(lane.workspace), int64(d.Lane), int64(d.Event.ID), lane.lastPosition, d.Sequence,
-		d.Original, d.Profile, int64(d.Transform), d.DueAt, t.now, !t.deferIndexing, d.Unfiltered,
+		d.Original, d.Profile, storedTransform(d), d.DueAt, t.now, !t.deferIndexing, d.Unfiltered,
 		d.Status, d.Kind, d.Event.Type, d.Event.Subject)
 }
 

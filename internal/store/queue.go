@@ -222,7 +222,7 @@ func (f *finder) head() error {
 // LoadDeliveries reads deliveries, d, with their events.
 func (s *Store) LoadDeliveries(c sqldb.Conn, where string, args ...any) (all []Queued, err error) {
 	err = c.Query(`SELECT d.id, d.lane, d.kind, d.original, d.profile, d.sequence, d.status, d.due_at, d.attempts, d.step,
-			d.generation, d.unfiltered, d.transform, d.cause,
+			d.generation, d.unfiltered, coalesce(d.transform, 0), d.cause,
 			e.id, e.type, e.subject, e.source, e.content_type, e.callback_url, e.trace, e.is_test,
 			e.headers, e.deliver_at, `+PayloadSize+`, `+smallPayloadColumns+`, s.sealed
 		FROM hookline.deliveries d

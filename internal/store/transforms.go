@@ -33,3 +33,11 @@ func (s *Store) TransformOf(ctx context.Context, e *webhook.Endpoint, d *webhook
 		return text, nil
 	})
 }
+
+// storedTransform is NULL for a delivery that has no transform, as most do not.
+func storedTransform(d *webhook.Delivery) any {
+	if d.Transform == 0 {
+		return nil
+	}
+	return int64(d.Transform)
+}
