@@ -20,16 +20,17 @@ func largePush(id string, size int) provider.Request {
 	return provider.Request{Secret: provider.Secret, ID: id, Type: "push", Body: strings.Repeat("x", size)}
 }
 
+// Only one of the bodies fits at a time. They are small enough that a slow machine serves each within the others' wait.
 func TestInboundLargeBodiesWaitTheirTurn(t *testing.T) {
 	run(t, func(t *testing.T, s *testkit.Server) {
 		src := provider.NewSource(t, s, "github")
 		var senders sync.WaitGroup
 		for i := range 3 {
-			senders.Go(func() { src.Accepts(largePush(fmt.Sprint(i), 14_000_000)) })
+			senders.Go(func() { src.Accepts(largePush(fmt.Sprint(i), 3_500_000)) })
 		}
 		senders.Wait()
 		testkit.Equal(t, "the events", s.Storage.Count("events"), 3)
-	}, smallServer)
+	}, testkit.Memory(32<<20), testkit.Flags("--max-inbound-size=6MiB"))
 }
 
 func TestInboundAnnouncedUploadsHoldNoRoom(t *testing.T) {

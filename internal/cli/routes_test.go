@@ -193,7 +193,7 @@ func prepareSession(s rig) map[string]string {
 	s.Endpoint("gone", gone.URL)
 	s.Publish("down", "order.paid", "{}")
 	s.Publish("gone", "order.paid", "{}")
-	testkit.AwaitRows(t, s.Storage, "notifications", 1)
+	testkit.AwaitRows(t, s.Storage, "notifications", 2) // One endpoint is failing, and the other disabled.
 	for id := range 2 {
 		s.Storage.Exec(`INSERT INTO hookline.outbox
 			(id, workspace_id, type, subject, idempotency_key, callback_url, data, created_at, refused_at, code, cause)
