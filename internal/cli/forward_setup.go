@@ -28,7 +28,7 @@ type forwarding struct {
 	CAFile  string   `group:"Forwarding" env:"HOOKLINE_CA_FILE" placeholder:"FILE" help:"PEM certificates to trust for the server, beside the system's."`
 }
 
-func (f *forwarding) given() bool {
+func (f *forwarding) asksToForward() bool {
 	return f.Forward != "" || f.Workspace != "" || f.After != nil || f.State != "" || len(f.Header) > 0
 }
 

@@ -36,7 +36,7 @@ type received struct {
 }
 
 func (c *listenCommand) Run(ctx context.Context, terminal Terminal) error {
-	if c.forwarding.given() {
+	if c.asksToForward() {
 		return c.forward(ctx, terminal)
 	}
 	examiner, err := c.examiner()
