@@ -93,6 +93,7 @@ func (h *holding) begin() store.Queued {
 
 func (l *lane) noteOpen() {
 	l.open++
+	l.grouping.startedAt = time.Now()
 	l.mostOpen = max(l.mostOpen, l.open)
 }
 

@@ -19,6 +19,10 @@ const (
 	maxUnderWay = 2048
 	// maxPreparing is how long a group may spend on its payloads, filters and transforms before it goes without the rest.
 	maxPreparing = time.Second
+	// A bulk call that is not full starts no sooner than minGathering after the last one, or maxGathering while one is
+	// open. A quiet endpoint's messages go at once, and a busy one's share calls, which costs its service far less.
+	minGathering = 50 * time.Millisecond
+	maxGathering = 100 * time.Millisecond
 	// limitMemory is how long a lane keeps to the size of batch that it has had to learn.
 	limitMemory = 10 * time.Minute
 )
@@ -41,6 +45,8 @@ type grouping struct {
 	// limit is the most bytes that a batch may have, for a while after learnedAt.
 	limit     int64
 	learnedAt time.Time
+	// startedAt is when the lane's last request began.
+	startedAt time.Time
 }
 
 // group describes the deliveries at the front of the queue that can go together.
@@ -111,17 +117,27 @@ func (l *lane) awaitGroup() (group, time.Duration) {
 	}
 	l.parkBlocked()
 	g := l.nextGroup()
-	if !l.route.batched() || g.full {
-		return g, 0
-	}
 	now := l.store.Now()
 	switch behind := l.behind(now); {
-	case behind && l.grouping.starved:
+	case g.full, behind && l.grouping.starved:
 		return g, 0
+	case !l.route.batched():
+		return g, time.Until(l.grouping.startedAt.Add(l.gathering()))
 	case behind && l.grouping.moreToFetch:
 		return g, tick // The search comes next, in this step.
 	}
 	return g, g.dueAt.Sub(now)
+}
+
+// gathering returns how long after its last request a lane's next bulk call waits to fill.
+func (l *lane) gathering() time.Duration {
+	switch {
+	case l.route.ordered(): // The next of each line waits for its predecessor already.
+		return 0
+	case l.open > 0:
+		return maxGathering
+	}
+	return minGathering
 }
 
 // startGroup is start for the first count deliveries of the queue.

@@ -54,7 +54,7 @@ func (w *world) wantCalls(want string) {
 	}
 }
 
-func TestBulkTakesWhatWaitsAndHoldsNoneBack(t *testing.T) {
+func TestBulkTakesWhatWaitsAndSendsALoneMessageAtOnce(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.respondWith(time.Second, accepted)
 		w.sendInBulk(resource.OrderNone)
@@ -68,6 +68,44 @@ func TestBulkTakesWhatWaitsAndHoldsNoneBack(t *testing.T) {
 		if w.maxOpen != 1 {
 			t.Errorf("%d calls were open at once", w.maxOpen)
 		}
+	})
+}
+
+func TestBusyEndpointsMessagesShareCalls(t *testing.T) {
+	const interval = minGathering * 3 / 10
+	for _, c := range []struct {
+		name     string
+		response time.Duration
+		want     string
+	}{
+		{"a quick service", 0, "[[1] [2 3 4] [5 6 7] [8 9]]"},
+		{"a service that hangs", time.Minute, "[[1] [2 3 4 5 6 7] [8 9]]"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			simulate(t, func(_ *testing.T, w *world) {
+				w.respondWith(c.response, accepted)
+				w.sendInBulk(resource.OrderNone)
+				w.edit(func(e *webhook.Endpoint) { e.MaxInFlight = 8 })
+				w.pass(tick)
+				for range 9 {
+					w.publishMany(1)
+					w.pass(interval)
+				}
+				w.pass(maxGathering)
+				w.wantCalls(c.want)
+			})
+		})
+	}
+}
+
+func TestOrderedBulkCallsDoNotWaitToFill(t *testing.T) {
+	simulate(t, func(_ *testing.T, w *world) {
+		w.sendInBulk(resource.OrderSubject)
+		for _, subject := range []string{"a", "b", "c"} {
+			w.publish(subject)
+			w.pass(minGathering / 5)
+		}
+		w.wantCalls("[[1] [2] [3]]")
 	})
 }
 

@@ -168,8 +168,8 @@ func (l *lane) work() (wait time.Duration, done bool) {
 	now := l.store.Now()
 	if l.behind(now) && len(l.excess) == 0 && l.queueIsLow() {
 		limit := l.reserveFetch()
-		if limit == 0 && l.route.batched() && !l.grouping.starved {
-			wait = 0 // Its batch cannot grow, so it goes as it is.
+		if limit == 0 && l.route.grouped() && !l.grouping.starved {
+			wait = 0 // Its group cannot grow, so it goes as it is.
 		}
 		l.grouping.starved = limit == 0
 		if limit == 0 && l.queue.len() == 0 {
