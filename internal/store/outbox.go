@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookline/hookline/internal/share"
 	"github.com/hookline/hookline/internal/sqldb"
 	"github.com/hookline/hookline/internal/wake"
 	"github.com/hookline/hookline/internal/webhook"
@@ -55,21 +56,29 @@ func (s *Store) AwaitOutbox(ctx context.Context, pause time.Duration) bool {
 // in one transaction. It returns those that no other node had dealt with first, unless it fails.
 func (s *Store) Relay(ctx context.Context, rows []*OutboxRow) (relayed []*OutboxRow, err error) {
 	var publications []*Publication
+	deliveries := 0
 	for _, row := range rows {
 		if row.Refusal == nil {
 			s.compress(ctx, row.Publication)
 			publications = append(publications, row.Publication)
+			deliveries += len(row.Publication.Deliveries)
 		}
 	}
+	// Indexing later is cheaper, but makes a pause, which those who publish through the API would feel.
+	deferIndexing := deliveries >= deferIndexingFrom && !s.writer.pacer.shares.Crowded(share.Operator)
 	endHold := s.holdWide(publications)
 	defer endHold()
 	err = s.Write(ctx, func(t *Tx) error {
+		t.deferIndexing = deferIndexing
 		relayed = t.stillWaiting(rows)
 		t.publishRows(relayed)
 		t.keepRefused(relayed)
 		t.clearRows(relayed)
 		return nil
 	})
+	if deferIndexing { // Even after an error, the commit may have happened.
+		s.writer.shards[0].unindexed.add(deliveries)
+	}
 	if err != nil {
 		return nil, err
 	}

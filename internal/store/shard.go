@@ -111,30 +111,3 @@ func (s *shard) take(p *pacer, last bool) (b *batch, again time.Duration) {
 	s.waiting = batch{requests: waiting.requests, results: waiting.results}
 	return b, p.choose(b, &s.waiting)
 }
-
-const (
-	// deferIndexingFrom is the number of deliveries from which a commit leaves the log's indexes for later.
-	deferIndexingFrom = 16
-	// maxUnindexed bounds the pause that indexing them makes.
-	maxUnindexed = 4000
-	// maxUnindexedAge keeps the work from being left for long to whoever reads next.
-	maxUnindexedAge = time.Second
-)
-
-// unindexed counts the rows that a shard has left for later. After a crash it is
-// unknown, and the first reader of the log does the indexing.
-type unindexed struct {
-	rows  int
-	since time.Time
-}
-
-func (u *unindexed) add(rows int) {
-	if u.rows == 0 {
-		u.since = time.Now()
-	}
-	u.rows += rows
-}
-
-func (u *unindexed) due() bool {
-	return u.rows >= maxUnindexed || u.rows > 0 && time.Since(u.since) >= maxUnindexedAge
-}

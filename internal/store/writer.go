@@ -97,9 +97,8 @@ func (s *Store) runShard(ctx context.Context, shard *shard) {
 		if running && again == 0 && !shard.urgent() {
 			shard.ready.Wait(ctx, resultDelay)
 		}
-		if shard.unindexed.due() {
+		if shard.unindexed.takeDue() {
 			s.db.IndexBefore(ctx, s.NewID(), &s.background)
-			shard.unindexed = unindexed{}
 		}
 		var b *batch
 		b, again = shard.take(s.writer.pacer, !running)
