@@ -22,7 +22,10 @@ type gauge struct {
 	slack float64
 }
 
-var gauges = []gauge{{"RSS MiB", 4}, {"heap MiB", 2}, {"goroutines", 20}, {"descriptors", 10}, {"WAL MiB", 4}, {"events kept", 200}}
+var gauges = []gauge{
+	{"RSS MiB", 4}, {"live heap MiB", 2}, {"goroutines", 20}, {"descriptors", 10}, {"WAL MiB", 4},
+	{"events kept", 200}, {"deliveries waiting", 200},
+}
 
 // sample holds a value for each gauge.
 type sample []float64
@@ -48,8 +51,9 @@ func takeSample(b *testing.B, nodes cluster) sample {
 		wal = testkit.Must(os.Stat(filepath.Join(db.Dir, sqldb.SQLiteFile+"-wal")))(b).Size()
 	}
 	const mib = 1 << 20
-	return sample{metric("process_resident_memory_bytes") / mib, metric("go_memstats_heap_alloc_bytes") / mib,
-		metric("go_goroutines"), metric("process_open_fds"), float64(wal) / mib, float64(db.Count("events"))}
+	return sample{metric("process_resident_memory_bytes") / mib, metric("go_gc_heap_live_bytes") / mib,
+		metric("go_goroutines"), metric("process_open_fds"), float64(wal) / mib, float64(db.Count("events")),
+		float64(db.Int(`SELECT count(*) FROM hookline.deliveries WHERE status IN ('pending', 'sending', 'retrying')`))}
 }
 
 // history is samples at even intervals.
