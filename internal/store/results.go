@@ -183,7 +183,7 @@ func (t *Tx) addState(r *Result, outdated bool) {
 		t.Add(markUndelivered, r.Delivery, r.Status, r.DueAt, t.now,
 			r.Attempts, r.Step, r.Cause, sqldb.Storable(r.Message))
 	}
-	if r.Status == webhook.Failed && r.Cause == webhook.CauseFilter {
+	if r.Status == webhook.Failed && r.Cause == webhook.CauseFilter && !outdated { // Its event may have been erased meanwhile.
 		t.Add(updateFilterErrors, r.Lane, sqldb.Storable(r.Message))
 	}
 	if r.Cause == webhook.CauseTransform && !outdated && r.Node != 0 { // A test tells its caller.
