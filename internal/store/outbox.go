@@ -89,17 +89,31 @@ func (s *Store) Relay(ctx context.Context, rows []*OutboxRow) (relayed []*Outbox
 }
 
 // stillWaiting locks the rows. Two nodes that both relay a workspace both begin with its oldest, so its order is kept.
+// It discards those that waited for a deleted workspace whose id another has taken, since they are not that one's.
 func (t *Tx) stillWaiting(rows []*OutboxRow) []*OutboxRow {
 	ids := webhook.Map(inTable(rows), func(row *OutboxRow) int64 { return row.ID })
 	if len(ids) == 0 {
 		return rows
 	}
-	waiting := sqldb.ColumnInTx[int64](t.Query(`SELECT id FROM hookline.outbox WHERE id = ANY($1) AND refused_at = 0
-		ORDER BY id FOR UPDATE`, ids))
-	return slices.DeleteFunc(slices.Clone(rows), func(row *OutboxRow) bool {
-		_, found := slices.BinarySearch(waiting, row.ID)
-		return row.ID != 0 && !found
-	})
+	query := t.Query(`SELECT id, workspace <> 0 AND workspace <> coalesce(
+			(SELECT w.id FROM hookline.workspaces w WHERE w.public_id = o.workspace_id), workspace)
+		FROM hookline.outbox o WHERE id = ANY($1) AND refused_at = 0 ORDER BY id FOR UPDATE`, ids)
+	orphaned, err := sqldb.Map[int64](query, sqldb.Whole[bool])
+	t.Keep(err)
+	var waiting []*OutboxRow
+	var orphans []int64
+	for _, row := range rows {
+		switch orphan, found := orphaned[row.ID]; {
+		case orphan:
+			orphans = append(orphans, row.ID)
+		case found, row.ID == 0:
+			waiting = append(waiting, row)
+		}
+	}
+	if len(orphans) > 0 {
+		t.DiscardOutboxRows(orphans)
+	}
+	return waiting
 }
 
 func inTable(rows []*OutboxRow) []*OutboxRow {

@@ -78,3 +78,32 @@ func TestMessageRefusedAfterItsWorkspaceIsDeletedStaysThatWorkspaces(t *testing.
 		n.Expect(1, `SELECT count(*) FROM hookline.outbox WHERE refused_at > 0 AND workspace = 7`)
 	})
 }
+
+func TestADeletedWorkspacesMessageIsNotPublishedInTheNextToTakeItsID(t *testing.T) {
+	OnEngines(t, func(t *testing.T, opts Options) {
+		n, ctx := NewSteppedNode(t, opts), t.Context()
+		const create = `INSERT INTO hookline.workspaces (id, public_id, name, profile, endpoint_limit, allowed_networks)
+			VALUES ($1, 'acme', '', '', 0, '[]')`
+		setAside := func(subject string) {
+			NoError(t, n.SetAside(ctx, []*OutboxRow{
+				{Workspace: "acme", Intake: "orders", MessageID: []byte(subject), Event: webhook.Event{Subject: subject}}}))
+		}
+		n.Exec(create, 7)
+		setAside("old")
+		n.Exec(`UPDATE hookline.workspaces SET public_id = NULL, deleted_at = 1 WHERE id = 7`)
+		n.Exec(create, 1)
+		setAside("new")
+
+		rows, err := n.Outbox(ctx, []string{"acme"}, 100, 100)
+		NoError(t, err)
+		for _, row := range rows {
+			row.Publication = steppedPublication()
+			row.Publication.Event.Subject = row.Event.Subject
+		}
+		_, err = n.Relay(ctx, rows)
+		NoError(t, err)
+		n.Expect(0, `SELECT count(*) FROM hookline.events WHERE subject = 'old'`)
+		n.Expect(1, `SELECT count(*) FROM hookline.events WHERE subject = 'new'`)
+		n.Expect(0, `SELECT count(*) FROM hookline.outbox`)
+	})
+}
