@@ -68,8 +68,8 @@ type Verifier struct {
 	URL string
 	// Method defaults to POST.
 	Method string
-	// MaxAge replaces [Tolerance] for how old a signed timestamp may be. It is
-	// for a sender whose retries keep their first signature.
+	// MaxAge replaces [Tolerance] for how old a signed timestamp may be. It is for
+	// messages that wait in a queue, or a sender whose retries keep their first signature.
 	MaxAge time.Duration
 }
 

@@ -54,6 +54,14 @@ class VerifierTest(unittest.TestCase):
         verifier.verify(headers, b"b")
         self.assertRaises(VerificationError, verifier.verify, headers, b"c")
 
+    def test_max_age_admits_older_timestamps_but_no_later_ones(self) -> None:
+        headers = {"X-Webhook-Signature": "t=9000,v1=" + hmac.digest(b"s", b"9000.b", "sha256").hex()}
+        Verifier("timestamped", "s", max_age=3600, now=lambda: 9000 + 3600).verify(headers, b"b")
+        for now in 9000 + 3601, 9000 - 301:
+            with self.assertRaises(VerificationError) as caught:
+                Verifier("timestamped", "s", max_age=3600, now=lambda: now).verify(headers, b"b")
+            self.assertEqual(caught.exception.code, "stale_timestamp")
+
     def test_only_public_keys_need_cryptography(self) -> None:
         program = """import sys; sys.modules["cryptography"] = None
 from hookline import Verifier

@@ -29,6 +29,8 @@ export interface VerifierOptions extends Partial<Format> {
   signatureHeader?: string;
   idHeader?: string;
   timestampHeader?: string;
+  /** How old a signed timestamp may be; 300 by default. Raise it for messages that wait in a queue. */
+  maxAgeSeconds?: number;
   /** Milliseconds since 1970; Date.now by default. */
   now?: () => number;
 }
@@ -42,6 +44,8 @@ export interface ContractOptions {
   url?: string;
   /** POST by default. */
   method?: string;
+  /** How old a signed timestamp may be; 300 by default. Raise it for messages that wait in a queue. */
+  maxAgeSeconds?: number;
   /** Milliseconds since 1970; Date.now by default. */
   now?: () => number;
 }
@@ -74,6 +78,7 @@ export class Verifier {
   readonly #contract: CompiledContract;
   readonly #checks: Check[];
   readonly #known: Record<string, string>;
+  readonly #maxAgeSeconds: number;
   readonly #now: () => number;
 
   /** Throws if the contract or any secret cannot be used, so that the mistake is noticed at start-up. */
@@ -88,6 +93,7 @@ export class Verifier {
     if (!url && compiled.covers("url")) throw new VerificationError("no_url", "the signature covers the URL, and the verifier was given none");
     this.#contract = compiled;
     this.#known = { url, method };
+    this.#maxAgeSeconds = options.maxAgeSeconds ?? tolerance;
     this.#now = now;
   }
 
@@ -118,8 +124,10 @@ export class Verifier {
 
     for (const [name, clock] of clocks) {
       const text = values[name];
-      if (text && !(Math.abs(Math.floor(this.#now() / 1000) - Math.floor(clock(text) / 1000)) <= tolerance)) {
-        throw new VerificationError("stale_timestamp", "the signature's timestamp is over 5 minutes from now");
+      if (!text) continue;
+      const age = Math.floor(this.#now() / 1000) - Math.floor(clock(text) / 1000);
+      if (!(-tolerance <= age && age <= this.#maxAgeSeconds)) {
+        throw new VerificationError("stale_timestamp", "the signature's timestamp is too far from now");
       }
     }
   }

@@ -54,6 +54,15 @@ test("braces in a scheme's preamble and prefix stay text", () => {
   assert.doesNotThrow(() => verifier.verify({ "X-Hookline-Signature": header, "webhook-id": "1" }, "b"));
 });
 
+test("maxAgeSeconds admits older timestamps, but no later ones", () => {
+  const headers = { "X-Webhook-Signature": `t=9000,v1=${createHmac("sha256", "s").update("9000.b").digest("hex")}` };
+  const verifyAt = (seconds: number) => () =>
+    new Verifier({ scheme: "timestamped", secrets: ["s"], maxAgeSeconds: 3600, now: () => seconds * 1000 }).verify(headers, "b");
+  assert.doesNotThrow(verifyAt(9000 + 3600));
+  assert.throws(verifyAt(9000 + 3601), { code: "stale_timestamp" });
+  assert.throws(verifyAt(9000 - 301), { code: "stale_timestamp" });
+});
+
 test("a batch from a server is verified, and split byte for byte", () => {
   const { secret, headers, body, entries } = JSON.parse(readFileSync(setting("BATCH_SAMPLE"), "utf8"));
   const verifier = new Verifier({ scheme: "sha256", secrets: [secret] });

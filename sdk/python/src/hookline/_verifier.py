@@ -58,6 +58,7 @@ class Verifier:
         prefix: str | None = None,
         encoding: Encoding | None = None,
         separator: str | None = None,
+        max_age: float = _TOLERANCE,
         now: Callable[[], float] = time.time,
     ) -> None:
         """Take a scheme's name or a sender's contract, and one secret or public key, or several while rotating.
@@ -68,6 +69,8 @@ class Verifier:
         The keywords from signature_header to separator change a named scheme. preamble is signed
         ahead of the body, and may hold {id} and {timestamp}. prefix precedes each
         signature, and separator stands between them.
+
+        max_age is how many seconds old a signed timestamp may be. Raise it for messages that wait in a queue.
         """
         if isinstance(scheme, Mapping):
             self._contract = Contract(scheme)
@@ -93,6 +96,7 @@ class Verifier:
         if not url and Placeholder("url") in self._contract.signs:
             raise VerificationError("the signature covers the URL, and the verifier was given none", "no_url")
         self._known = {"url": url, "method": method}
+        self._max_age = max_age
         self._now = now
 
     def verify(self, headers: Headers, body: bytes) -> None:
@@ -117,8 +121,9 @@ class Verifier:
         signatures = [signature for item in items if (signature := contract.signature_in(item))]
         if not any(check(signed, signatures) for check in self._checks):
             raise VerificationError("no signature matches the body and the secret", "mismatch")
-        if any(abs(int(self._now()) - _seconds(name, values[name])) > _TOLERANCE for name in _TIMES if name in values):
-            raise VerificationError("the signature's timestamp is over 5 minutes from now", "stale_timestamp")
+        ages = (int(self._now()) - _seconds(name, values[name]) for name in _TIMES if name in values)
+        if not all(-_TOLERANCE <= age <= self._max_age for age in ages):
+            raise VerificationError("the signature's timestamp is too far from now", "stale_timestamp")
 
     def verify_batch(self, headers: Headers, body: bytes) -> list[BatchEntry] | None:
         """Verify a request, and return its events in order. None means that it is genuine, but not a batch."""
