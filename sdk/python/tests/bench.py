@@ -1,5 +1,6 @@
 """Time publishing through the client against bare requests that start from the same input."""
 
+import asyncio
 import json
 import os
 import threading
@@ -9,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from statistics import median
 
-from hookline import Client, RawJSON, new_idempotency_key, types
+from hookline import AsyncClient, Client, RawJSON, new_idempotency_key, types
 
 URL, KEY = os.environ["HOOKLINE_URL"], os.environ["HOOKLINE_KEY"]
 local = threading.local()
@@ -38,6 +39,20 @@ def rate(publish: Callable[[], object], callers: int) -> float:
         return sum(pool.map(work, range(callers))) / (time.monotonic() - start)
 
 
+async def async_rate(event: types.EventInput, callers: int) -> float:
+    start = time.monotonic()
+
+    async def work(client: AsyncClient) -> int:
+        count = 0
+        while time.monotonic() - start < 0.5:
+            await client.publish("bench", event)
+            count += 1
+        return count
+
+    async with AsyncClient(URL, KEY) as client:
+        return sum(await asyncio.gather(*(work(client) for _ in range(callers)))) / (time.monotonic() - start)
+
+
 def compare(client: Client, lines: int, callers: int) -> None:
     data = {"lines": [{"sku": f"sku-{n}", "name": "x" * 16, "n": n} for n in range(lines)]}
     event: types.EventInput = {"type": "order.paid", "data": data}
@@ -50,8 +65,10 @@ def compare(client: Client, lines: int, callers: int) -> None:
         "JSON, client": lambda: client.publish("bench", {"type": "order.paid", "data": RawJSON(ready, check=False)}),
         "JSON, checked": lambda: client.publish("bench", {"type": "order.paid", "data": RawJSON(ready)}),
     }
-    rounds = [[rate(way, callers) for way in ways.values()] for _ in range(11)]
-    rates = (f"{name} {median(rates):.0f}/s" for name, rates in zip(ways, zip(*rounds)))
+    rounds = [
+        [*(rate(way, callers) for way in ways.values()), asyncio.run(async_rate(event, callers))] for _ in range(11)
+    ]
+    rates = (f"{name} {median(rates):.0f}/s" for name, rates in zip([*ways, "objects, async client"], zip(*rounds)))
     print(f"{len(body)} bytes, {callers} at a time:", "; ".join(rates))
 
 

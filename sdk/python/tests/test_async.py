@@ -27,6 +27,13 @@ class AsyncTest(unittest.IsolatedAsyncioTestCase):
         file = b"".join([part async for part in self.client.export_deliveries(self.workspace, format="jsonl")])
         self.assertCountEqual([json.loads(line)["event_id"] for line in file.splitlines()], listed)
 
+    async def test_many_tasks_share_few_connections(self) -> None:
+        with Stub(Reply(200)) as stub:
+            async with AsyncClient(stub.url, "key", max_connections=3) as client:
+                await asyncio.gather(*(client.get_workspace("a") for _ in range(12)))
+            self.assertEqual(len({stub.seen.get_nowait().port for _ in range(12)}), 3)
+        self.assertRaises(ValueError, AsyncClient, URL, KEY, max_connections=0)
+
     async def test_refusals(self) -> None:
         with self.assertRaises(HooklineError):
             await anext(self.client.export_deliveries("missing"))

@@ -13,11 +13,18 @@ class AsyncCaller:
     """Is Caller for asyncio."""
 
     def __init__(
-        self, url: str, key: str, *, retries: int = RETRIES, timeout: float = TIMEOUT, ssl_context: ssl.SSLContext | None = None
+        self,
+        url: str,
+        key: str,
+        *,
+        retries: int = RETRIES,
+        timeout: float = TIMEOUT,
+        ssl_context: ssl.SSLContext | None = None,
+        max_connections: int = 100,
     ) -> None:
-        """Take the same arguments as Client."""
+        """Take the same arguments as Client, and the most calls to have open at once. Further ones wait their turn."""
         self._headers = common_headers(key)
-        self._transport = AsyncTransport(url, timeout, ssl_context)
+        self._transport = AsyncTransport(url, timeout, ssl_context, max_connections)
         self._retries = retries
 
     async def close(self) -> None:

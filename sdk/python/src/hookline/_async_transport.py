@@ -98,22 +98,27 @@ def _failing_as(message: str, sent: bool = True) -> Iterator[None]:
 class AsyncTransport:
     """Makes single requests over kept connections, from any number of tasks."""
 
-    def __init__(self, url: str, timeout: float, ssl_context: ssl.SSLContext | None) -> None:
+    def __init__(self, url: str, timeout: float, ssl_context: ssl.SSLContext | None, max_connections: int) -> None:
+        if max_connections < 1:
+            raise ValueError("max_connections must be at least 1")
         self._server = locate(url, ssl_context)
         self._timeout = timeout
+        self._max_connections = max_connections
         self._idle: list[_Connection] = []
+        self._turns: tuple[asyncio.AbstractEventLoop, asyncio.Semaphore] | None = None
 
     async def send(self, method: str, path: str, headers: Mapping[str, str], body: bytes | None) -> Answer:
-        message = self._message(method, path, headers, body or b"")
-        connection = self._reuse() or await self._connect()
-        try:
-            with _failing_as("no answer from Hookline"):
-                return await connection.answer(*await connection.request(message))
-        finally:  # which is also reached by a call that is cancelled
-            if connection.usable():
-                self._idle.append(connection)
-            else:
-                connection.close()
+        async with self._turn():
+            message = self._message(method, path, headers, body or b"")
+            connection = self._reuse() or await self._connect()
+            try:
+                with _failing_as("no answer from Hookline"):
+                    return await connection.answer(*await connection.request(message))
+            finally:  # which is also reached by a call that is cancelled
+                if connection.usable():
+                    self._idle.append(connection)
+                else:
+                    connection.close()
 
     @asynccontextmanager
     async def stream(self, path: str, headers: Mapping[str, str]) -> AsyncIterator[Answer | AsyncIterator[bytes]]:
@@ -130,6 +135,12 @@ class AsyncTransport:
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    def _turn(self) -> asyncio.Semaphore:
+        loop = asyncio.get_running_loop()
+        if self._turns is None or self._turns[0] is not loop:  # A semaphore serves one loop, and a client may outlive it.
+            self._turns = loop, asyncio.Semaphore(self._max_connections)
+        return self._turns[1]
 
     def _message(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> bytes:
         host, port, prefix, tls = self._server
