@@ -52,6 +52,19 @@ func BenchmarkLogTools(b *testing.B) {
 	})
 }
 
+// BenchmarkForward has the command listen post a feed of 1 KiB events to a receiver.
+func BenchmarkForward(b *testing.B) {
+	atEachSize(b, backlogSizes, func(r *rig, size int) {
+		r.Workspace("w0", "standard")
+		feed := r.EndpointWith("w0", resource.EndpointInput{EventTypes: []string{"*"}})
+		r.fill("w0", size, paid())
+		r.job("hookline listen --forward", func() {
+			r.run("listen", "w0", feed.ID, "--forward", r.receiver, "--after", "0", "--state", "position", "-n", fmt.Sprint(size))
+			r.awaitRequests(size)
+		})
+	})
+}
+
 // BenchmarkPreview tries a transform on a workspace's last 50 events, of each size in bytes.
 func BenchmarkPreview(b *testing.B) {
 	atEachSize(b, []int{1 << 10, 10 << 10, 100 << 10}, func(r *rig, size int) {

@@ -123,7 +123,7 @@ func (f *forwarder) handle(ctx context.Context, m client.Message) error {
 func (f *forwarder) print(result forwarded) error {
 	line := fmt.Sprintf("%s  %d  %s  %s  %d", when(result.Time), result.Sequence, result.ID, result.Type, result.Status)
 	if !result.Delivered {
-		line += fmt.Sprintf("  not delivered (--after %d sends it again)  %s", result.Sequence-1, result.Reply)
+		line += fmt.Sprintf("  not delivered (--after %d starts again from it)  %s", result.Sequence-1, result.Reply)
 	}
 	return f.output.say(result, "%s", printable(line))
 }
