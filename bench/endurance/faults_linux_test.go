@@ -87,7 +87,8 @@ func chores(b *testing.B, p *testkit.Process, endpoints map[string][]string) []c
 		{"edit and rotate", time.Second, func() error {
 			edits++
 			id := endpoints["edited"][edits%len(outlets)]
-			edit := resource.EndpointInput{MaxInFlight: new(8 + edits%32), Filter: new(fmt.Sprint("data.n > -", edits))}
+			// The filters recur. Ever new ones would take hours to fill their cache, which until then would look like a leak.
+			edit := resource.EndpointInput{MaxInFlight: new(8 + edits%32), Filter: new(fmt.Sprint("data.n > -", 1+edits%32))}
 			if id == endpoints["edited"][0] { // Only a URL takes headers.
 				edit.Headers = map[string]string{"X-Edit": fmt.Sprint(edits)}
 			}
