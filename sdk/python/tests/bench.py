@@ -50,7 +50,8 @@ async def async_rate(event: types.EventInput, callers: int) -> float:
         return count
 
     async with AsyncClient(URL, KEY) as client:
-        return sum(await asyncio.gather(*(work(client) for _ in range(callers)))) / (time.monotonic() - start)
+        counts: list[int] = await asyncio.gather(*(work(client) for _ in range(callers)))
+    return sum(counts) / (time.monotonic() - start)
 
 
 def compare(client: Client, lines: int, callers: int) -> None:
