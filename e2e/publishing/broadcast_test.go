@@ -102,9 +102,10 @@ func TestBroadcastIsStoredOnceAndKeptUntilNoneNeedsIt(t *testing.T) {
 		}
 		testkit.AwaitRows(t, db, "broadcast_payloads", 1)
 		s.Clock.Advance(4 * 24 * time.Hour)
-		for _, table := range []string{"broadcast_events", "broadcast_payloads", "broadcasts"} {
-			testkit.AwaitRows(t, db, table, 0)
-		}
+		testkit.AwaitRows(t, db, "broadcast_events", 0)
+		testkit.AwaitRows(t, db, "broadcast_payloads", 0)
+		s.Clock.Advance(time.Hour) // A record goes with the first tidying after its payload.
+		testkit.AwaitRows(t, db, "broadcasts", 0)
 	})
 }
 
