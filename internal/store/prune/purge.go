@@ -9,31 +9,52 @@ import (
 	"github.com/hookline/hookline/internal/webhook"
 )
 
-// purgeWorkspaces removes all that deleted workspaces hold, at once. A request
-// that began before the deletion may still add a row, so the workspace's own is
-// kept for a while, blank, and the purge is repeated before it goes.
+// workspacesPerTurn is how many workspaces are purged before the other chores get their turn. Those can take seconds
+// on a busy server, which is longer than a host may take to delete the next workspace.
+const workspacesPerTurn = 50
+
+// tombstone is a deleted workspace. A request that began before the deletion may still add a row, so
+// the workspace's own is kept for a while, blank, and the purge is repeated before it goes.
+type tombstone struct {
+	id      webhook.WorkspaceID
+	expired bool
+}
+
+// purgeWorkspaces removes all that deleted workspaces hold, at once.
 func (p *Pruner) purgeWorkspaces(ctx context.Context) (bool, error) {
-	var id webhook.WorkspaceID
-	var last bool
-	err := p.store.DB().Read(ctx).Query(`SELECT id, deleted_at < $1 FROM hookline.workspaces
-		WHERE deleted_at > 0 AND (profile <> '' OR deleted_at < $1) ORDER BY deleted_at LIMIT 1`,
-		p.store.Now().Add(-store.KeptTombstones)).Scan(&id, &last)
+	deleted, err := sqldb.Collect(p.store.DB().Read(ctx).Query(`SELECT id, deleted_at < $1 FROM hookline.workspaces
+		WHERE deleted_at > 0 AND (profile <> '' OR deleted_at < $1) ORDER BY deleted_at LIMIT $2`,
+		p.store.Now().Add(-store.KeptTombstones), workspacesPerTurn),
+		func(w *tombstone) []any { return []any{&w.id, &w.expired} })
 	if err != nil {
-		return false, sqldb.Optional(err)
+		return false, err
 	}
-	for _, purge := range p.purges(id) {
-		if more, err := purge(ctx); errors.Is(err, errHeld) {
-			return false, nil
-		} else if more || err != nil {
+	purged := 0
+	for _, w := range deleted {
+		switch more, err := p.purge(ctx, w); {
+		case errors.Is(err, errHeld):
+		case more || err != nil:
+			return more, err
+		default:
+			purged++
+		}
+	}
+	return purged > 0 && len(deleted) == workspacesPerTurn, nil
+}
+
+// purge is the chore of one deleted workspace.
+func (p *Pruner) purge(ctx context.Context, w tombstone) (more bool, err error) {
+	for _, stage := range p.purges(w.id) {
+		if more, err := stage(ctx); more || err != nil {
 			return more, err
 		}
 	}
-	return true, p.store.Write(ctx, func(t *store.Tx) error {
+	return false, p.store.Write(ctx, func(t *store.Tx) error {
 		statement := `UPDATE hookline.workspaces SET name = '', profile = '', allowed_networks = '[]' WHERE id = $1`
-		if last {
+		if w.expired {
 			statement = `DELETE FROM hookline.workspaces WHERE id = $1`
 		}
-		t.Exec(statement, id)
+		t.Exec(statement, w.id)
 		t.NoteErasure(t.Now())
 		return nil
 	})
