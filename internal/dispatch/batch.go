@@ -77,12 +77,13 @@ func (d *Dispatcher) pack(
 			return false
 		}
 		tests = a.message.Test
+		grown := bytes + groupBytes(store.Queued{Size: len(a.delivery.Event.Data)})
 		if !body.add(a) { // The bodies are larger than their data suggested.
-			report.limit = bytes
+			report.limit = grown - 1 // What did fit may be tiny, if this event is large.
 			return false
 		}
 		a.body = nil
-		bytes += groupBytes(store.Queued{Size: len(a.delivery.Event.Data)})
+		bytes = grown
 		return true
 	})
 	return body, packed, bytes

@@ -262,6 +262,19 @@ func TestBatchKeepsToItsBytesWhenBodiesOutgrowTheirData(t *testing.T) {
 	})
 }
 
+func TestLargeEventThatOverflowsABatchLeavesLaterBatchesFull(t *testing.T) {
+	simulate(t, func(_ *testing.T, w *world) {
+		w.sendInBatches(resource.OrderEndpoint, 4, 0)
+		w.backlog(func() {
+			w.publishMany(6)
+			w.pad(2, 3000)
+			w.locked(func() { w.deliveries[1].Event.Type = strings.Repeat("t", webhook.MaxBatchBytes/2) })
+		})
+		w.pass(time.Second)
+		w.wantCalls("[[1] [2] [3 4 5 6]]")
+	})
+}
+
 func TestBatchNeverMixesTestsWithEvents(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
 		w.sendInBatches(resource.OrderEndpoint, 10, 0)
