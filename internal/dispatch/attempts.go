@@ -61,11 +61,10 @@ func (l *lane) startAttempts() time.Duration {
 		if wait := l.awaitTurn(); wait > 0 {
 			return wait
 		}
+		l.turnStage = inWorkspace // The turn is spent even with no room, or the lanes that found none would later start together.
 		if lacking := l.budget.acquire(room, next.id, l.pace.standing.part(l.open == 0)); lacking != "" {
-			l.loseTurn()
 			return l.waitFor(lacking)
 		}
-		l.turnStage = toConnect
 		l.stuckAt = time.Time{}
 		switch {
 		case l.route.batched(): // To its receiver, a batch is one request.
@@ -94,7 +93,10 @@ func (h *holding) begin() store.Queued {
 func (l *lane) noteOpen() {
 	l.open++
 	l.grouping.startedAt = time.Now()
-	l.mostOpen = max(l.mostOpen, l.open)
+	if l.open > l.mostOpen {
+		l.mostOpen = l.open
+		l.startAt = time.Time{}
+	}
 }
 
 func (l *lane) start(h *holding, room room) {

@@ -79,7 +79,7 @@ func (d *Dispatcher) pack(
 		tests = a.message.Test
 		grown := bytes + groupBytes(store.Queued{Size: len(a.delivery.Event.Data)})
 		if !body.add(a) { // The bodies are larger than their data suggested.
-			report.limit = grown - 1 // What did fit may be tiny, if this event is large.
+			report.limit = grown - 1 // This is just below what overflowed. What did fit may be far less.
 			return false
 		}
 		a.body = nil

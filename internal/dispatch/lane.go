@@ -57,7 +57,7 @@ type lane struct {
 	line     line
 	grouping grouping
 
-	born, busyAt, wokenAt, markedAt, turnAt, dropAt, stuckAt time.Time // by the monotonic clock
+	born, busyAt, wokenAt, markedAt, startAt, turnAt, dropAt, stuckAt time.Time // by the monotonic clock
 }
 
 func newLane(d *Dispatcher, account *account, a store.Assignment) *lane {

@@ -148,7 +148,7 @@ func TestOnlyLikelyHangsTakeTurns(t *testing.T) {
 
 // hangingLane returns a lane with one delivery queued, whose connection has had its turn.
 func hangingLane(b *budget, a *account) *lane {
-	l := &lane{Dispatcher: &Dispatcher{budget: b}, account: a, turnStage: inWorkspace}
+	l := &lane{Dispatcher: &Dispatcher{budget: b}, account: a, mostOpen: 1}
 	l.pace.reputation = reputation{hanging, probes, probes}
 	l.queue.push(&holding{waiting: store.Queued{Delivery: &webhook.Delivery{Event: &webhook.Event{}}}})
 	return l
@@ -175,9 +175,10 @@ func TestOneWorkspacesHangsDoNotTakeAnothersTurns(t *testing.T) {
 func TestATurnThatFindsNoRoomIsLost(t *testing.T) {
 	b := testBudget(6000)
 	l := hangingLane(b, newAccount(1))
+	l.turnStage = throughAll
 	fill(b, l.account.tenant, quick)
-	if l.startAttempts(); l.open != 0 || !l.turnAt.IsZero() || l.turnStage != inWorkspace {
-		t.Errorf("%d requests are open, and the lane keeps its turn of %v", l.open, l.turnAt)
+	if l.startAttempts(); l.open != 0 || l.turnStage != inWorkspace {
+		t.Errorf("%d requests are open, and the lane's turn is at stage %d", l.open, l.turnStage)
 	}
 }
 

@@ -401,6 +401,19 @@ func TestAWorkspaceSpreadsOutItsNewConnections(t *testing.T) {
 	})
 }
 
+func TestALaneThatWaitsForANewConnectionGoesOnWithItsOldOnes(t *testing.T) {
+	simulateCrowd(t, Limits{Memory: maxMemory}, func(t *testing.T, c *crowd) {
+		busy := c.endpoints("busy", 10, 10*time.Millisecond)
+		c.publish(busy, 1, 100)
+		c.want(tick, busy, 10)
+		starts := c.dispatcher.accounts[busy[0].workspace].starts
+		starts.SetLimit(1)
+		starts.SetBurst(startsForTLS)
+		c.publish(busy, 100, 100)
+		c.want(2*time.Second, busy, 1010)
+	})
+}
+
 func TestNewConnectionsAreSpreadFurtherWhileOthersPublish(t *testing.T) {
 	simulateCrowd(t, Limits{Memory: maxMemory}, func(t *testing.T, c *crowd) {
 		busy := c.endpoints("busy", 100, 0)

@@ -36,8 +36,7 @@ const (
 type turnStage int
 
 const (
-	toConnect turnStage = iota
-	inWorkspace
+	inWorkspace turnStage = iota
 	inServer
 	throughAll
 )
@@ -49,41 +48,45 @@ func (b *budget) mustTakeTurns(s standing, first bool) bool {
 
 // awaitTurn returns how long the lane's next request must wait behind others.
 func (l *lane) awaitTurn() time.Duration {
-	if l.turnStage == toConnect {
-		l.turnStage = inWorkspace
-		l.turnAt = time.Time{}
-		if l.open >= l.mostOpen {
-			l.lineUp(l.account.starts, l.startCost())
-		}
-	}
-	if l.turnStage == inWorkspace && !l.turnAt.IsZero() {
-		if wait := time.Until(l.turnAt); wait > 0 {
-			return min(wait, l.waitFor(sendStarts))
-		}
+	if wait := l.awaitStart(); wait > 0 {
+		return wait
 	}
 	if !l.budget.mustTakeTurns(l.pace.standing, l.open == 0) {
 		return 0
 	}
 	if l.turnStage == inWorkspace {
 		l.turnStage = inServer
-		l.lineUp(l.account.turns, 1)
+		l.turnAt = lineUp(l.account.turns, 1)
 	}
 	if l.turnStage == inServer && time.Until(l.turnAt) <= 0 {
 		l.turnStage = throughAll
-		l.lineUp(l.budget.turns, 1)
+		l.turnAt = lineUp(l.budget.turns, 1)
 	}
 	return time.Until(l.turnAt)
 }
 
-func (l *lane) lineUp(line *rate.Limiter, cost int) {
-	now := time.Now()
-	l.turnAt = now.Add(line.ReserveN(now, cost).DelayFrom(now))
+// awaitStart returns how long the lane must wait to have one more request open than it ever had.
+// It keeps its place in that line, and meanwhile goes on with the connections that it has.
+func (l *lane) awaitStart() time.Duration {
+	if l.open < l.mostOpen {
+		if time.Since(l.startAt) > tick { // Lanes that saved up unused turns could later all connect at once.
+			l.startAt = time.Time{}
+		}
+		return 0
+	}
+	if l.startAt.IsZero() {
+		l.startAt = lineUp(l.account.starts, l.startCost())
+	}
+	if wait := time.Until(l.startAt); wait > 0 {
+		return min(wait, l.waitFor(sendStarts))
+	}
+	return 0
 }
 
-// loseTurn keeps all the lanes that found no room from later starting together.
-func (l *lane) loseTurn() {
-	l.turnStage = inWorkspace
-	l.turnAt = time.Time{}
+// lineUp takes a place in a line, and returns when its turn comes.
+func lineUp(line *rate.Limiter, cost int) time.Time {
+	now := time.Now()
+	return now.Add(line.ReserveN(now, cost).DelayFrom(now))
 }
 
 // awaitSearch waits until the lane may search the database, and returns the function that ends its turn.
