@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"time"
 
 	"github.com/hookline/hookline/internal/sqldb"
@@ -10,8 +11,8 @@ import (
 // maxClaims bounds how many lanes one commit takes. They all begin to work as it ends.
 const maxClaims = 64
 
-// Dispatcher sends the deliveries of the lanes that this node owns. The writer
-// calls it between a lane's commits, so its methods must not wait for the store.
+// Dispatcher sends the deliveries of the lanes that this node owns. The writer, or a
+// workspace's holder, calls it between a lane's commits, so its methods must not wait for the store.
 type Dispatcher interface {
 	// Running reports whether it takes lanes, which it does until it begins to stop.
 	Running() bool
@@ -40,6 +41,12 @@ type Release struct {
 	Workspace webhook.WorkspaceID
 	Node      webhook.NodeID
 	DueAt     time.Time // when it next has work; zero for never
+}
+
+// asOwner returns the id under which this node owns lanes, and whether it may take more.
+func (s *Store) asOwner(ctx context.Context) (node webhook.NodeID, mayTake bool) {
+	paused, err := s.Paused(ctx) // This may wait while the node joins again.
+	return s.Node(), err == nil && !paused && s.writer.dispatcher.Running()
 }
 
 // dueLanes selects lanes with due work that this node owns or should take. Its

@@ -66,15 +66,13 @@ func (s *Store) Relay(ctx context.Context, rows []*OutboxRow) (relayed []*Outbox
 	}
 	// Indexing later is cheaper, but makes a pause, which those who publish through the API would feel.
 	deferIndexing := deliveries >= deferIndexingFrom && !s.writer.pacer.shares.Crowded(share.Operator)
-	endHold := s.holdWide(publications)
-	defer endHold()
-	err = s.Write(ctx, func(t *Tx) error {
+	err = s.writeHolding(ctx, publications, func(t *Tx) []*Publication {
 		t.deferIndexing = deferIndexing
 		relayed = t.stillWaiting(rows)
-		t.publishRows(relayed)
+		stored := t.publishRows(relayed)
 		t.keepRefused(relayed)
 		t.clearRows(relayed)
-		return nil
+		return stored
 	})
 	if deferIndexing { // Even after an error, the commit may have happened.
 		s.writer.shards[0].unindexed.add(deliveries)
@@ -121,20 +119,21 @@ func inTable(rows []*OutboxRow) []*OutboxRow {
 }
 
 // publishRows makes each row a request of its own, so that one whose
-// idempotency key conflicts is refused alone.
-func (t *Tx) publishRows(rows []*OutboxRow) {
+// idempotency key conflicts is refused alone. It returns the publications that are new.
+func (t *Tx) publishRows(rows []*OutboxRow) []*Publication {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row *OutboxRow) bool { return row.Refusal != nil || row.Publication.Repeat })
 	requests := make([]*request, len(rows))
 	for i, row := range rows {
 		requests[i] = &request{publications: []*Publication{row.Publication}}
 	}
-	t.publishNow(requests...)
+	stored := t.lockAndPublish(requests)
 	for i, r := range requests {
 		var refused bool
 		if rows[i].Refusal, refused = errors.AsType[*webhook.Problem](r.err); r.err != nil && !refused {
 			t.Keep(r.err)
 		}
 	}
+	return stored
 }
 
 // A row that waited for a workspace stays that one's if it is deleted meanwhile, so that the purge finds it.

@@ -15,6 +15,7 @@ import (
 //
 //   - It gets a small portion of each commit, and all heavy workspaces together get half of the writer's time.
 //   - A large request cannot be split, and stalls everybody. Its debt keeps such stalls to a hundredth of the time.
+//     If the database takes several writers, it is committed beside the others instead, and its debt is far smaller.
 //
 // A workspace that is alone, or among equals, is not held back at all. Work is counted in rows.
 const (
@@ -34,6 +35,8 @@ const (
 
 	// maxRowTime keeps a slow disk, or the cost that even an empty commit has, from being blamed on a workspace.
 	maxRowTime = 100 * time.Microsecond
+	// asideRest is how many times as long as a commit beside the shards took its workspace then owes.
+	asideRest = 3
 	// writerBurst lets a heavy workspace that leaves the writer mostly idle go without waiting.
 	writerBurst = 10 * time.Millisecond
 )
@@ -50,10 +53,13 @@ type pacer struct {
 	shares *share.Shares
 	time   *share.Meter
 	stalls *share.Meter
+	// parallel is set if the database takes several writers.
+	parallel bool
 
 	mu       sync.Mutex
 	loads    map[webhook.WorkspaceID]*load
-	holds    map[webhook.WorkspaceID]int // how many transactions hold each
+	holds    []webhook.WorkspaceID
+	aside    map[webhook.WorkspaceID]bool // those with a request on its way to a commit beside the shards
 	total    int
 	halvedAt time.Time
 	lightest *load // of the workspaces that have published lately
@@ -69,7 +75,7 @@ type load struct {
 }
 
 func newPacer(c *clock.Clock, shares *share.Shares) *pacer {
-	return &pacer{clock: c, shares: shares, loads: map[webhook.WorkspaceID]*load{}, holds: map[webhook.WorkspaceID]int{},
+	return &pacer{clock: c, shares: shares, loads: map[webhook.WorkspaceID]*load{}, aside: map[webhook.WorkspaceID]bool{},
 		time: shares.Meter(commitTime, writerBurst), stalls: shares.Meter(largeCommits, 0)}
 }
 
@@ -145,4 +151,12 @@ func (p *pacer) charge(b *batch, took time.Duration) {
 		}
 		p.stalls.ChargeStall(portion.account, perRow*time.Duration(portion.largeRows))
 	}
+}
+
+// endAside charges for a commit beside the shards, and lets its workspace have another.
+func (p *pacer) endAside(r *request, took time.Duration) {
+	p.stalls.Charge(share.Account(r.owner.ID), asideRest*min(took, maxRowTime*time.Duration(r.rows)))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.aside, r.owner.ID)
 }

@@ -20,10 +20,13 @@ const (
 	quiet
 )
 
-// pacedWriter is a writer with no database, on a test's own time. A commit takes half a millisecond and 20 µs a row.
+const rowTime = 20 * time.Microsecond
+
+// pacedWriter is a writer with no database, on a test's own time. A commit takes half a millisecond and its rows' time.
 type pacedWriter struct {
 	writer
-	shares *share.Shares
+	shares    *share.Shares
+	asideTime time.Duration
 }
 
 func onPacedWriter(t *testing.T, test func(*testing.T, *pacedWriter)) {
@@ -55,11 +58,16 @@ func (w *pacedWriter) offerEvents(workspace webhook.WorkspaceID, deliveriesEach 
 // commit runs one commit, or waits as the writer would if there is none to run.
 func (w *pacedWriter) commit() (b *batch, took time.Duration) {
 	b, again := w.shards[0].take(w.pacer, false)
+	for _, r := range b.aside {
+		took := time.Duration(r.rows) * rowTime
+		w.asideTime += took
+		time.AfterFunc(took, func() { w.pacer.endAside(r, took) })
+	}
 	if b.empty() {
 		time.Sleep(max(again, time.Millisecond))
 		return b, 0
 	}
-	took = time.Millisecond/2 + time.Duration(b.rows)*20*time.Microsecond
+	took = time.Millisecond/2 + time.Duration(b.rows)*rowTime
 	time.Sleep(took)
 	w.pacer.charge(b, took)
 	return b, took
@@ -142,6 +150,79 @@ func TestLargeRequestsStallOthersRarely(t *testing.T) {
 		}
 		if w.shares.Refusals()[largeCommits] == 0 {
 			t.Error("nothing was refused, however long it waited")
+		}
+	})
+}
+
+func TestWithSeveralWritersLargeRequestsStallNobodyAndGetAQuarterOfTheTime(t *testing.T) {
+	onPacedWriter(t, func(t *testing.T, w *pacedWriter) {
+		w.pacer.parallel = true
+		if part := w.floodBesideQuiet(4, 1000, time.Minute); part > 0.001 {
+			t.Errorf("the shard was busy for %.4f of the time", part)
+		}
+		if part := w.asideTime.Seconds() / time.Minute.Seconds(); part < 0.2 || part > 0.26 {
+			t.Errorf("large requests took %.3f of the time", part)
+		}
+	})
+}
+
+func TestOneRequestOfAWorkspaceGoesAsideAtATimeAndNoneWithOthersEvents(t *testing.T) {
+	onPacedWriter(t, func(t *testing.T, w *pacedWriter) {
+		w.pacer.parallel = true
+		w.offer(quiet, 1)
+		first, second, small := w.offer(flooder, 1000), w.offer(flooder, 1000), w.offer(flooder, 1)
+		if b, _ := w.commit(); !slices.Equal(b.aside, []*request{first}) || !slices.Contains(b.requests, small) {
+			t.Errorf("%d requests went aside, and %d through the shard", len(b.aside), len(b.requests))
+		}
+		time.Sleep(time.Second)
+		if b, _ := w.commit(); !slices.Equal(b.aside, []*request{second}) {
+			t.Error("the second did not follow")
+		}
+		time.Sleep(time.Second / 2)
+
+		mixed := w.offerWithQuiet(flooder, 1000)
+		if b, _ := w.commit(); len(b.aside) > 0 || !slices.Contains(b.requests, mixed) {
+			t.Error("a request of two workspaces did not go through the shard")
+		}
+	})
+}
+
+// offerWithQuiet offers a request that has an event of the quiet workspace too.
+func (w *pacedWriter) offerWithQuiet(workspace webhook.WorkspaceID, deliveries int) *request {
+	r := newRequest(
+		&Publication{Workspace: &webhook.Workspace{ID: workspace}, Event: &webhook.Event{}, Deliveries: make([]*webhook.Delivery, deliveries)},
+		&Publication{Workspace: &webhook.Workspace{ID: quiet}, Event: &webhook.Event{}})
+	r.err = w.enqueue(r)
+	return r
+}
+
+func TestWhatWouldWaitForAHolderStaysOutOfCommits(t *testing.T) {
+	onPacedWriter(t, func(t *testing.T, w *pacedWriter) {
+		end := w.hold(quiet)
+		mixed, unrelated := w.offerWithQuiet(flooder, 1), w.offer(flooder, 1)
+		w.askToRecount()
+		if b, _ := w.commit(); !slices.Equal(b.requests, []*request{unrelated}) || b.recount {
+			t.Errorf("during the hold, a commit has %d requests, and recount is %t", len(b.requests), b.recount)
+		}
+		end()
+		if b, _ := w.commit(); !slices.Equal(b.requests, []*request{mixed}) || !b.recount || !b.wide {
+			t.Errorf("afterwards, a commit has %d requests, and recount is %t", len(b.requests), b.recount)
+		}
+	})
+}
+
+func TestRivalHoldersLeaveAWorkspaceHalfOfTheTime(t *testing.T) {
+	onPacedWriter(t, func(t *testing.T, w *pacedWriter) {
+		began := time.Now()
+		var holders sync.WaitGroup
+		for range 10 {
+			holders.Go(func() {
+				defer w.hold(flooder)()
+				time.Sleep(10 * time.Millisecond)
+			})
+		}
+		if holders.Wait(); time.Since(began) != 190*time.Millisecond {
+			t.Errorf("ten holds of 10 ms, with gaps between them, took %s", time.Since(began))
 		}
 	})
 }

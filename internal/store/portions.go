@@ -67,19 +67,14 @@ func (p *pacer) findPaced(b, waiting *batch, now time.Time) (lightRows int) {
 		l := p.count(workspace, 0)
 		// The results of a large request come in a burst, from a load that may be modest.
 		recentlyLarge := l.rows > largeRows && p.shares.Crowded(l.tenant) && (large || p.stalls.Debt(l.account) > 0)
-		held := p.keptOut(workspace)
-		if !held && !recentlyLarge && !p.heavy(l, now) {
+		if !recentlyLarge && !p.heavy(l, now) {
 			lightRows += rows
 			return
 		}
 		if b.portions == nil {
 			b.portions = map[webhook.WorkspaceID]*portion{}
 		}
-		portion := &portion{account: l.account, timeDebt: p.time.Debt(l.account), stallDebt: p.stalls.Debt(l.account)}
-		if held {
-			portion.timeDebt = max(portion.timeDebt, holdRecheck)
-		}
-		b.portions[workspace] = portion
+		b.portions[workspace] = &portion{account: l.account, timeDebt: p.time.Debt(l.account), stallDebt: p.stalls.Debt(l.account)}
 	}
 	for _, r := range waiting.requests {
 		// A request that waits is load still, however long ago it was offered.
@@ -96,6 +91,9 @@ func (p *pacer) findPaced(b, waiting *batch, now time.Time) (lightRows int) {
 
 func (p *pacer) chooseResults(b, waiting *batch, size int) {
 	waiting.results = slices.DeleteFunc(waiting.results, func(result *Result) bool {
+		if slices.Contains(p.holds, result.Workspace) {
+			return false
+		}
 		if portion := b.portions[result.Workspace]; portion != nil {
 			if portion.timeDebt > 0 || portion.rows >= size {
 				return false
@@ -117,7 +115,7 @@ func (p *pacer) chooseRequest(b *batch, r *request, size int, now time.Time) boo
 		r.excused = p.excuse(r, now)
 	}
 	switch {
-	case b.rows >= maxCommitRows && len(b.requests) > 0:
+	case b.rows >= maxCommitRows && len(b.requests) > 0, p.keptOut(r):
 		return false
 	case portion == nil:
 		b.events += len(r.publications)
@@ -135,6 +133,13 @@ func (p *pacer) chooseRequest(b *batch, r *request, size int, now time.Time) boo
 		}
 		portion.closed = true
 		return false
+	case p.goesAside(r):
+		if p.aside[r.owner.ID] {
+			return false
+		}
+		p.aside[r.owner.ID] = true
+		b.aside = append(b.aside, r)
+		return true
 	default:
 		portion.rows += r.ownRows
 		if r.large() {
@@ -147,6 +152,9 @@ func (p *pacer) chooseRequest(b *batch, r *request, size int, now time.Time) boo
 	b.wide = b.wide || r.wide
 	return true
 }
+
+// goesAside reports whether a paced request can be committed beside the shards, where it stalls nobody.
+func (p *pacer) goesAside(r *request) bool { return p.parallel && r.large() && r.ownRows == r.rows }
 
 // excuse reports whether a request that has been held back for too long is to be stored all the same.
 // It still adds to its workspace's debt.

@@ -70,12 +70,21 @@ func (s *Store) Publish(ctx context.Context, publications ...*Publication) error
 // publishNow stores requests as a part of some other transaction. Their
 // deliveries reach the dispatcher through the database.
 func (t *Tx) publishNow(requests ...*request) {
+	for _, p := range t.lockAndPublish(requests) {
+		t.leaveDue(p)
+	}
+}
+
+func (t *Tx) lockAndPublish(requests []*request) (stored []*Publication) {
 	t.LockLanes(t.lanesOf(publicationsOf(requests))...)
-	for _, p := range t.publish(requests) {
-		for _, d := range p.Deliveries {
-			if !d.Status.Finished() {
-				t.ledger[d.Lane].wake(d.DueAt)
-			}
+	return t.publish(requests)
+}
+
+// leaveDue marks the lanes of a stored publication as due, for their owners to find.
+func (t *Tx) leaveDue(p *Publication) {
+	for _, d := range p.Deliveries {
+		if !d.Status.Finished() {
+			t.ledger[d.Lane].wake(d.DueAt)
 		}
 	}
 }

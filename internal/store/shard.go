@@ -35,6 +35,7 @@ type batch struct {
 	recount     bool         // report the lanes already owned as well
 	wide        bool         // it may touch other shards' lanes
 	urgent      bool         // somebody is waiting
+	aside       []*request   // large ones, which are then committed beside the shards
 	assignments []Assignment // what the commit gave this node to send
 
 	rows               int                              // what the requests and the results cost
@@ -100,7 +101,8 @@ func (s *shard) take(p *pacer, last bool) (b *batch, again time.Duration) {
 	defer s.mu.Unlock()
 	s.closed = last
 	waiting := s.waiting
-	b = &batch{shard: s, claim: waiting.claim, recount: waiting.recount, wide: waiting.wide}
+	recount := waiting.recount && len(p.held()) == 0 // It locks every lane, so it would wait for the holder.
+	b = &batch{shard: s, claim: waiting.claim, recount: recount, wide: waiting.wide || recount}
 	s.waiting = batch{}
 	if last {
 		b.requests = waiting.requests
@@ -108,6 +110,6 @@ func (s *shard) take(p *pacer, last bool) (b *batch, again time.Duration) {
 		b.wide = b.wide || slices.ContainsFunc(b.requests, func(r *request) bool { return r.wide })
 		return b, 0
 	}
-	s.waiting = batch{requests: waiting.requests, results: waiting.results}
+	s.waiting = batch{requests: waiting.requests, results: waiting.results, recount: waiting.recount && !recount}
 	return b, p.choose(b, &s.waiting)
 }

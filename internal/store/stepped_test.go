@@ -83,7 +83,7 @@ func (n *SteppedNode) catchUp() {
 // step commits whatever waits.
 func (n *SteppedNode) step() {
 	b, _ := n.writer.shards[0].take(n.writer.pacer, false)
-	n.flush(b)
+	n.commitTaken(b)
 }
 
 // SteppedLane is a callback lane, which needs no endpoint. Its workspace's home is the oldest node.

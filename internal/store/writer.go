@@ -32,7 +32,8 @@ const (
 
 // writer gathers everything that traffic writes. Workspaces are divided among
 // its shards, each of which commits one batch at a time. So the dispatcher hears
-// of a lane's publishes, results and claims in their true order.
+// of a lane's publishes, results and claims in their true order. A transaction
+// that holds a workspace takes its shard's place for a while (holds.go).
 type writer struct {
 	dispatcher Dispatcher
 	shards     []*shard
@@ -40,11 +41,14 @@ type writer struct {
 	// turns is shared by batches that keep to their own shard's workspaces, and
 	// held alone by one that does not. Those all go through the first shard.
 	turns   sync.RWMutex
-	failing atomic.Bool // the last commit failed
+	holder  chan struct{} // is full during a hold, and the gap after it
+	failing atomic.Bool   // the last commit failed
 }
 
 func (w *writer) init(shards int, p *pacer) {
 	w.pacer = p
+	p.parallel = shards > 1
+	w.holder = make(chan struct{}, 1)
 	for range shards {
 		w.shards = append(w.shards, &shard{ready: wake.NewSignal(), gathered: wake.NewSignal()})
 	}
@@ -102,18 +106,27 @@ func (s *Store) runShard(ctx context.Context, shard *shard) {
 		}
 		var b *batch
 		b, again = shard.take(s.writer.pacer, !running)
-		if b.empty() {
+		if s.commitTaken(b); b.empty() {
 			continue
 		}
-		shard.busySince.Store(int64(s.node.age()))
-		s.flushInTurn(b)
-		shard.busySince.Store(0)
 		if again > 0 {
 			shard.ready.Raise() // What was left may fit in the next commit.
 		}
 		if s.writer.failing.Load() {
 			wake.Sleep(ctx, pollInterval)
 		}
+	}
+}
+
+// commitTaken commits a batch, and then starts the commits of the requests that were set aside from it.
+func (s *Store) commitTaken(b *batch) {
+	if !b.empty() {
+		b.shard.busySince.Store(int64(s.node.age()))
+		s.flushInTurn(b)
+		b.shard.busySince.Store(0)
+	}
+	for _, r := range b.aside {
+		s.background.Go(func() { s.flushAside(b.shard, r) })
 	}
 }
 
@@ -278,9 +291,7 @@ func (s *Store) probe() error {
 // commit does a batch's work in one transaction.
 func (s *Store) commit(b *batch) error {
 	ctx := context.Background()
-	paused, err := s.Paused(ctx)
-	mayTake := err == nil && !paused && s.writer.dispatcher.Running()
-	node := s.Node() // Paused may have waited while the node joined again.
+	node, mayTake := s.asOwner(ctx)
 	return s.Write(ctx, func(t *Tx) error {
 		claims := t.lockBatch(b, node, mayTake)
 		t.release(b.releases, node)
