@@ -14,20 +14,23 @@ import (
 // that workspace's publishes, results, claims and releases, and so do not wait for it.
 //
 // The holder stands in for the workspace's shard, and hands the new deliveries to the dispatcher before it lets go.
-// Holders take turns, with a gap after each in which the shards catch up.
+// Holders take turns, with a gap after each in which the shards catch up on what they left out.
 const (
 	// holdFrom is how many deliveries of one workspace make a transaction long enough to need a hold.
 	holdFrom = 32
-	// The gap after a hold is as long as the hold was, up to maxHoldGap.
+	// A gap lasts until lanes have been claimed and released, and at least as long as the hold did, up to maxHoldGap.
 	maxHoldGap = 100 * time.Millisecond
+	// maxHoldWait is how long a transaction waits for its turn, before it does without a hold.
+	maxHoldWait = time.Second
 )
 
-// hold waits for its turn, and then holds some workspaces until end is called.
-func (w *writer) hold(workspaces ...webhook.WorkspaceID) (end func()) {
-	if len(workspaces) == 0 {
-		return func() {}
+// hold waits for its turn, and then holds some workspaces until end is called. It fails if the turn does not come.
+func (w *writer) hold(workspaces ...webhook.WorkspaceID) (end func(), ok bool) {
+	select {
+	case w.holder <- struct{}{}:
+	case <-time.After(maxHoldWait):
+		return nil, false
 	}
-	w.holder <- struct{}{}
 	// The lock waits out a commit that is releasing lanes, which could otherwise release one after it was handed over.
 	w.turns.RLock()
 	defer w.turns.RUnlock()
@@ -35,11 +38,21 @@ func (w *writer) hold(workspaces ...webhook.WorkspaceID) (end func()) {
 	began := time.Now()
 	return func() {
 		w.pacer.setHeld(nil)
-		w.askToClaim()
+		gapEndsAt := time.Now().Add(min(time.Since(began), maxHoldGap))
+		w.shards[0].add(func(b *batch) {
+			b.gapEndsAt = gapEndsAt
+			b.askToClaim()
+		})
 		for _, shard := range w.shards {
 			shard.ready.Raise()
 		}
-		time.AfterFunc(min(time.Since(began), maxHoldGap), func() { <-w.holder })
+	}, true
+}
+
+// endGap gives the next holder its turn, if a batch was the first to claim and release lanes after a hold.
+func (w *writer) endGap(committed *batch) {
+	if !committed.gapEndsAt.IsZero() {
+		time.AfterFunc(time.Until(committed.gapEndsAt), func() { <-w.holder })
 	}
 }
 
@@ -58,8 +71,13 @@ func (p *pacer) worthHolding(publications []*Publication) (workspaces []webhook.
 
 // writeHolding is Write for a transaction that stores planned publications. Publish returns those that it has stored.
 func (s *Store) writeHolding(ctx context.Context, planned []*Publication, publish func(*Tx) []*Publication) error {
-	held := s.writer.pacer.worthHolding(planned)
-	defer s.writer.hold(held...)()
+	var held []webhook.WorkspaceID
+	if wanted := s.writer.pacer.worthHolding(planned); len(wanted) > 0 {
+		if end, ok := s.writer.hold(wanted...); ok {
+			defer end()
+			held = wanted
+		}
+	}
 	node, mayTake := s.asOwner(ctx)
 	var assignments []Assignment
 	err := s.Write(ctx, func(t *Tx) error {
@@ -84,9 +102,18 @@ func (s *Store) writeHolding(ctx context.Context, planned []*Publication, publis
 	return err
 }
 
-// flushAside commits a large request beside the shards.
+// flushAside commits a large request beside the shards, or gives it back to its own if it gets no turn.
 func (s *Store) flushAside(shard *shard, r *request) {
-	defer s.writer.hold(r.owner.ID)()
+	end, ok := s.writer.hold(r.owner.ID)
+	if !ok {
+		s.writer.pacer.endAside(r, 0)
+		if r.missedTurn = true; !shard.enqueue(r) {
+			r.err = webhook.ErrOverloaded
+			close(r.done)
+		}
+		return
+	}
+	defer end()
 	began := time.Now()
 	s.flush(&batch{shard: shard, requests: []*request{r}})
 	s.writer.pacer.endAside(r, time.Since(began))

@@ -5,7 +5,9 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/hookline/hookline/internal/sqldb"
 	"github.com/hookline/hookline/internal/webhook"
 )
 
@@ -21,7 +23,7 @@ func TestACommitDoesNotWaitForAnotherWorkspacesLockedLanes(t *testing.T) {
 	}
 	result := &Result{Workspace: wide, Lane: lanes[0], Interrupted: true}
 
-	endHold := n.writer.hold(wide)
+	endHold, _ := n.writer.hold(wide)
 	NoError(t, n.Write(t.Context(), func(tx *Tx) error {
 		tx.LockLanes(lanes...)
 		n.Record(result, true)
@@ -67,8 +69,11 @@ func TestALargeRequestIsCommittedBesideTheShardAndHandedOver(t *testing.T) {
 		tx.LockLanes(SteppedLane) // The large request takes as long as this transaction does.
 		NoError(t, n.writer.enqueue(large))
 		n.writer.pacer.shares.NotePublish("quiet")
-		for n.step(); len(n.writer.pacer.held()) == 0; {
-			runtime.Gosched()
+		n.step()
+		for deadline := time.Now().Add(sqldb.CallTimeout); len(n.writer.pacer.held()) == 0; runtime.Gosched() {
+			if time.Now().After(deadline) {
+				t.Fatal("the workspace was never held")
+			}
 		}
 		n.Record(result, true)
 		NoError(t, n.writer.enqueue(neighbour))
@@ -114,4 +119,21 @@ func TestLanesThatARelayTookInDoubtAreFoundAgain(t *testing.T) {
 			t.Errorf("the assignments are %+v", n.assigned)
 		}
 	})
+}
+
+func TestALargeRequestThatGetsNoTurnGoesThroughItsShard(t *testing.T) {
+	t.Parallel()
+	n := NewSteppedNode(t, emptySchema(t))
+	large := newRequest(n.widePublication(1000))
+	NoError(t, n.writer.enqueue(large))
+	end, _ := n.writer.hold(2)
+	defer end()
+	for range 2 {
+		n.writer.pacer.shares.NotePublish("quiet")
+		n.step()
+		n.background.Wait()
+	}
+	if large.err != nil || !large.missedTurn || len(n.assigned) != 1000 {
+		t.Errorf("the large request got %v, and there are %d assignments", large.err, len(n.assigned))
+	}
 }

@@ -70,6 +70,7 @@ func (w *pacedWriter) commit() (b *batch, took time.Duration) {
 	took = time.Millisecond/2 + time.Duration(b.rows)*rowTime
 	time.Sleep(took)
 	w.pacer.charge(b, took)
+	w.endGap(b)
 	return b, took
 }
 
@@ -198,7 +199,7 @@ func (w *pacedWriter) offerWithQuiet(workspace webhook.WorkspaceID, deliveries i
 
 func TestWhatWouldWaitForAHolderStaysOutOfCommits(t *testing.T) {
 	onPacedWriter(t, func(t *testing.T, w *pacedWriter) {
-		end := w.hold(quiet)
+		end, _ := w.hold(quiet)
 		mixed, unrelated := w.offerWithQuiet(flooder, 1), w.offer(flooder, 1)
 		w.askToRecount()
 		if b, _ := w.commit(); !slices.Equal(b.requests, []*request{unrelated}) || b.recount {
@@ -211,18 +212,23 @@ func TestWhatWouldWaitForAHolderStaysOutOfCommits(t *testing.T) {
 	})
 }
 
-func TestRivalHoldersLeaveAWorkspaceHalfOfTheTime(t *testing.T) {
+func TestAHolderWaitsForACommitAndAGapAfterTheLast(t *testing.T) {
 	onPacedWriter(t, func(t *testing.T, w *pacedWriter) {
-		began := time.Now()
-		var holders sync.WaitGroup
-		for range 10 {
-			holders.Go(func() {
-				defer w.hold(flooder)()
-				time.Sleep(10 * time.Millisecond)
-			})
+		end, _ := w.hold(flooder)
+		time.Sleep(10 * time.Millisecond)
+		end()
+		if _, ok := w.hold(flooder); ok {
+			t.Fatal("a second hold began before any lanes were claimed or released")
 		}
-		if holders.Wait(); time.Since(began) != 190*time.Millisecond {
-			t.Errorf("ten holds of 10 ms, with gaps between them, took %s", time.Since(began))
+		w.commit()
+
+		end, _ = w.hold(flooder)
+		time.Sleep(10 * time.Millisecond)
+		end()
+		endedAt := time.Now()
+		w.commit()
+		if _, ok := w.hold(flooder); !ok || time.Since(endedAt) != 10*time.Millisecond {
+			t.Errorf("the gap after a hold of 10 ms was %s", time.Since(endedAt))
 		}
 	})
 }

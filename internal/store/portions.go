@@ -154,7 +154,9 @@ func (p *pacer) chooseRequest(b *batch, r *request, size int, now time.Time) boo
 }
 
 // goesAside reports whether a paced request can be committed beside the shards, where it stalls nobody.
-func (p *pacer) goesAside(r *request) bool { return p.parallel && r.large() && r.ownRows == r.rows }
+func (p *pacer) goesAside(r *request) bool {
+	return p.parallel && r.large() && r.ownRows == r.rows && !r.missedTurn
+}
 
 // excuse reports whether a request that has been held back for too long is to be stored all the same.
 // It still adds to its workspace's debt.

@@ -21,6 +21,8 @@ type request struct {
 	offeredAt  time.Time
 	// excused is set once it has been held back for long enough. No stall debt then stops it, and it is never refused.
 	excused bool
+	// missedTurn is set once it has waited in vain to be committed beside the shards.
+	missedTurn bool
 }
 
 // newRequest measures at least one publication for the writer.

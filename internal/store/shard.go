@@ -35,6 +35,7 @@ type batch struct {
 	recount     bool         // report the lanes already owned as well
 	wide        bool         // it may touch other shards' lanes
 	urgent      bool         // somebody is waiting
+	gapEndsAt   time.Time    // is set in the first wide one after a hold
 	aside       []*request   // large ones, which are then committed beside the shards
 	assignments []Assignment // what the commit gave this node to send
 
@@ -44,6 +45,8 @@ type batch struct {
 }
 
 func (b *batch) empty() bool { return len(b.requests)+len(b.results) == 0 && !b.wide }
+
+func (b *batch) askToClaim() { b.claim, b.wide, b.urgent = true, true, true }
 
 func (s *shard) add(change func(*batch)) {
 	s.mu.Lock()
@@ -102,7 +105,7 @@ func (s *shard) take(p *pacer, last bool) (b *batch, again time.Duration) {
 	s.closed = last
 	waiting := s.waiting
 	recount := waiting.recount && len(p.held()) == 0 // It locks every lane, so it would wait for the holder.
-	b = &batch{shard: s, claim: waiting.claim, recount: recount, wide: waiting.wide || recount}
+	b = &batch{shard: s, claim: waiting.claim, recount: recount, wide: waiting.wide || recount, gapEndsAt: waiting.gapEndsAt}
 	s.waiting = batch{}
 	if last {
 		b.requests = waiting.requests

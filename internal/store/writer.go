@@ -58,9 +58,7 @@ func (w *writer) shardOf(workspace webhook.WorkspaceID) *shard {
 	return w.shards[homeOf(workspace, len(w.shards))]
 }
 
-func (w *writer) askToClaim() {
-	w.shards[0].add(func(b *batch) { b.claim, b.wide, b.urgent = true, true, true })
-}
+func (w *writer) askToClaim() { w.shards[0].add((*batch).askToClaim) }
 
 func (w *writer) askToRecount() { w.shards[0].add(func(b *batch) { b.recount, b.wide = true, true }) }
 
@@ -125,6 +123,7 @@ func (s *Store) commitTaken(b *batch) {
 		s.flushInTurn(b)
 		b.shard.busySince.Store(0)
 	}
+	s.writer.endGap(b)
 	for _, r := range b.aside {
 		s.background.Go(func() { s.flushAside(b.shard, r) })
 	}
