@@ -402,7 +402,7 @@ func TestAWorkspaceSpreadsOutItsNewConnections(t *testing.T) {
 }
 
 func TestALaneThatWaitsForANewConnectionGoesOnWithItsOldOnes(t *testing.T) {
-	simulateCrowd(t, Limits{Memory: maxMemory}, func(t *testing.T, c *crowd) {
+	simulateCrowd(t, Limits{Memory: maxMemory}, func(_ *testing.T, c *crowd) {
 		busy := c.endpoints("busy", 10, 10*time.Millisecond)
 		c.publish(busy, 1, 100)
 		c.want(tick, busy, 10)
